@@ -76,6 +76,7 @@ OutputFile::OutputFile(const std::string& path) {
     direct_ = duplicate(*descriptor, path);
   } else if (is_regular_or_new(path) && !is_in_proc(target)) {
     staged_.emplace(target, path);
+    replaced_path_ = target;
   } else {
     direct_.emplace(::open(path.c_str(), O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC), path);
   }
@@ -90,6 +91,18 @@ void OutputFile::commit() {
   } else {
     direct_->close();
   }
+}
+
+void OutputFile::commit_durably() {
+  if (staged_) {
+    staged_->commit_durably();
+  } else {
+    direct_->close();
+  }
+}
+
+void OutputFile::start_write_back() const {
+  if (staged_) ::sync_file_range(file().descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 bool OutputFile::is_terminal() const { return ::isatty(file().descriptor()) == 1; }

@@ -21,7 +21,13 @@ class OutputFile : public ByteSink {
   void write(std::string_view bytes) override;
   // Call once, after the last write.
   void commit();
+  // The same, and a regular file then survives a power cut.
+  void commit_durably();
+  // Has the disk start on what was written so far, without waiting for it.
+  void start_write_back() const;
   bool is_terminal() const;
+  // The regular file that commit() replaces or creates, past any links.
+  const std::optional<std::filesystem::path>& replaced_path() const { return replaced_path_; }
 
  private:
   const File& file() const { return staged_ ? staged_->file() : *direct_; }
@@ -29,6 +35,7 @@ class OutputFile : public ByteSink {
   // Exactly one is present.
   std::optional<File> direct_;
   std::optional<StagedFile> staged_;
+  std::optional<std::filesystem::path> replaced_path_;
 };
 
 }  // namespace bitsift

@@ -108,4 +108,12 @@ void StagedFile::commit() {
   hidden_name_.clear();
 }
 
+void StagedFile::commit_durably() {
+  const File folder(::openat(folder_.descriptor(), ".", O_RDONLY | O_CLOEXEC), folder_.name());
+  if (::fsync(file_.descriptor()) != 0) file_.fail_with_errno();
+  commit();
+  // Some network file systems cannot sync a folder, and have no need to.
+  if (::fsync(folder.descriptor()) != 0 && errno != EINVAL) folder.fail_with_errno();
+}
+
 }  // namespace bitsift

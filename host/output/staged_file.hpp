@@ -19,6 +19,8 @@ class StagedFile {
 
   const File& file() const { return file_; }
   void commit();
+  // Returns once both the content and the new name are on the disk.
+  void commit_durably();
 
  private:
   File create(const std::string& name);
