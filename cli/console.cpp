@@ -57,20 +57,21 @@ void Console::print_stats(const Stats& stats) {
       cpu::instruction_set(), read, reduce, sort, read + reduce + sort));
 }
 
-void Console::start_progress(const Progress& progress, bool plain) {
-  if (!plain && ::isatty(STDERR_FILENO) == 0) return;
-  meter_ = std::thread([this, &progress, plain] {
+Progress& Console::start_progress(bool plain) {
+  if (!plain && ::isatty(STDERR_FILENO) == 0) return progress_;
+  meter_ = std::thread([this, plain] {
     const auto start = std::chrono::steady_clock::now();
     std::unique_lock lock(mutex_);
     for (auto pause = 1000ms; !stopped_.wait_for(lock, pause, [&] { return is_stopping_; });
          pause = plain ? 10'000ms : 250ms) {
       const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
       erase_progress();
-      write_to_stderr(describe(progress, elapsed.count()) + (plain ? "\n" : ""));
+      write_to_stderr(describe(progress_, elapsed.count()) + (plain ? "\n" : ""));
       progress_is_shown_ = !plain;
     }
     erase_progress();
   });
+  return progress_;
 }
 
 void Console::stop_progress() {

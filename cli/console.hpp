@@ -21,13 +21,14 @@ class Console {
   void print_stats(const Stats& stats);
 
   // Progress starts after a second: as one changing line on a terminal, or as a line every few seconds if
-  // `plain`. `progress` must last until it is stopped.
-  void start_progress(const Progress& progress, bool plain);
+  // `plain`. Returns what the job is to update.
+  Progress& start_progress(bool plain);
   void stop_progress();
 
  private:
   void erase_progress();
 
+  Progress progress_;
   std::mutex mutex_;
   std::condition_variable stopped_;
   bool is_stopping_ = false;

@@ -1,14 +1,14 @@
-#include "cli/doctor_command.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>
 
-#include "host/error.hpp"
+#include "cli/command.hpp"
+#include "cli/job_options.hpp"
 #include "host/machine.hpp"
 #include "host/output/escape.hpp"
+#include "host/output/output_file.hpp"
 #include "host/size.hpp"
 #include "host/temp_file.hpp"
 #include "kernels/cpu/instruction_set.hpp"
@@ -167,13 +167,33 @@ void fail_if_unfit(const Report& report, const Resources& given) {
   if (given.temp_dir && !report.temp_dir.problem.empty()) fail("{}", report.temp_dir.problem);
 }
 
+class Doctor final : public Command {
+ public:
+  void define(Options& options) override {
+    options.flag("--json", json_, "Print one JSON object");
+    define_output(options, output_path_);
+    define_resources(options, given_);
+  }
+
+  void run(Console& /*console*/) override {
+    OutputFile out(output_path_);
+    const Report report = examine(given_);
+    out.write(json_ ? as_json(report) : as_text(report));
+    out.commit();
+    fail_if_unfit(report, given_);
+  }
+
+ private:
+  Resources given_;
+  std::string output_path_;
+  bool json_ = false;
+};
+
+constexpr CommandInfo kCommand{"doctor", "This machine's limits and GPUs, and a check of each backend",
+                               "doctor --backend gpu", make_command<Doctor>};
+
 }  // namespace
 
-void run_doctor(const Resources& given, bool json, OutputFile& out) {
-  const Report report = examine(given);
-  out.write(json ? as_json(report) : as_text(report));
-  out.commit();
-  fail_if_unfit(report, given);
-}
+std::span<const CommandInfo> doctor_commands() { return {&kCommand, 1}; }
 
 }  // namespace bitsift::cli

@@ -5,6 +5,12 @@
 
 namespace bitsift::cli {
 
+std::optional<double> parse_real(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
 char parse_byte(std::string_view option, std::string_view text) {
   constexpr Choices<char, 4> kEscapes = {{{"\\t", '\t'}, {"\\r", '\r'}, {"\\n", '\n'}, {"\\0", '\0'}}};
   if (text.size() == 1) return text.front();

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <optional>
 #include <ranges>
 #include <string>
 #include <string_view>
@@ -13,6 +14,7 @@
 #include <vector>
 
 #include "host/error.hpp"
+#include "kernels/key_spec.hpp"
 
 namespace bitsift::cli {
 
@@ -31,6 +33,12 @@ Value choose(std::string_view option, std::string_view text, const Choices<Value
   }
   fail("{} '{}': use one of {}", option, text, names(choices));
 }
+
+inline constexpr Choices<Binary, 4> kBinaries = {
+    {{"u32", Binary::kU32}, {"i32", Binary::kI32}, {"u64", Binary::kU64}, {"i64", Binary::kI64}}};
+
+// Such as 0.5 or 1e-7. Empty if it is no number.
+std::optional<double> parse_real(std::string_view text);
 
 // One byte, typed as itself or as \t, \r, \n or \0.
 char parse_byte(std::string_view option, std::string_view text);

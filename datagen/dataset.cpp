@@ -32,8 +32,8 @@ void Dataset::validate() const {
   if (rows > kMostRows) fail("--rows {}: the most is {}", rows, kMostRows);
   if (bits != 32 && bits != 63) fail("--bits {}: use 32 or 63", bits);
   if (kind != Kind::kInts && bits != 32) fail("--bits is only for `gen ints`");
-  if (kind != Kind::kInts && encoding != Encoding::kText) fail("--binary is only for `gen ints`");
-  if (bits == 63 && (encoding == Encoding::kU32 || encoding == Encoding::kI32)) {
+  if (kind != Kind::kInts && encoding != Binary::kNone) fail("--binary is only for `gen ints`");
+  if (bits == 63 && (encoding == Binary::kU32 || encoding == Binary::kI32)) {
     fail("--bits 63 does not fit 32-bit integers; use --binary u64 or i64");
   }
   if (possible_keys() == 0 || possible_keys() > key_space(*this)) {

@@ -3,10 +3,11 @@
 #include <cstdint>
 #include <optional>
 
+#include "kernels/key_spec.hpp"
+
 namespace bitsift::datagen {
 
 enum class Kind { kLog, kJsonl, kIps, kInts, kQueries };
-enum class Encoding { kText, kU32, kI32, kU64, kI64 };
 
 // Decides every byte of a generated input. Each row draws a rank below `distinct`, and the rank alone
 // decides the row's key, so datasets that differ only in their seed overlap.
@@ -17,7 +18,7 @@ struct Dataset {
   std::optional<uint64_t> distinct;  // Absent: the kind's default.
   std::optional<double> skew;        // The Zipf exponent; 0 is flat. Absent: the kind's default.
   unsigned bits = 32;                // The width of integers: 32 or 63.
-  Encoding encoding = Encoding::kText;
+  Binary encoding = Binary::kNone;
 
   uint64_t possible_keys() const;
   double zipf_exponent() const;

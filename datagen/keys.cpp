@@ -29,7 +29,7 @@ char* put_ipv6(char* out, uint64_t rank) {
 }
 
 int64_t integer_key(const Dataset& data, uint64_t rank) {
-  if (data.encoding == Encoding::kI32) return static_cast<int32_t>(scramble<32>(rank));
+  if (data.encoding == Binary::kI32) return static_cast<int32_t>(scramble<32>(rank));
   return static_cast<int64_t>(data.bits == 63 ? scramble<63>(rank) : scramble<32>(rank));
 }
 

@@ -38,9 +38,9 @@ RowFormat binary_integers() {
 }
 
 template <unsigned Bits>
-RowFormat integers(Encoding encoding) {
-  if (encoding == Encoding::kU32 || encoding == Encoding::kI32) return binary_integers<uint32_t, Bits>();
-  if (encoding != Encoding::kText) return binary_integers<uint64_t, Bits>();
+RowFormat integers(Binary encoding) {
+  if (encoding == Binary::kU32 || encoding == Binary::kI32) return binary_integers<uint32_t, Bits>();
+  if (encoding != Binary::kNone) return binary_integers<uint64_t, Bits>();
   return key_lines(kNumberRoom,
                    [](char* out, uint64_t rank) { return put_decimal(out, scramble<Bits>(rank)); });
 }

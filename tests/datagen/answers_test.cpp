@@ -18,7 +18,7 @@ using Counts = std::unordered_map<std::string, int64_t>;
 
 Counts count_real_output(const Dataset& data) {
   Counts counts;
-  if (data.encoding == Encoding::kI32) {
+  if (data.encoding == Binary::kI32) {
     const std::string bytes = test::generated_bytes(data);
     for (size_t offset = 0; offset < bytes.size(); offset += sizeof(int32_t)) {
       int32_t value = 0;
@@ -87,7 +87,7 @@ TEST(KnownAnswers, TiesAreInKeyOrder) {
       }
     }
   }
-  expect_true_answers({.kind = Kind::kInts, .rows = 10, .encoding = Encoding::kI32});
+  expect_true_answers({.kind = Kind::kInts, .rows = 10, .encoding = Binary::kI32});
 }
 
 TEST(KnownAnswers, MoreCountersThanMemory) {

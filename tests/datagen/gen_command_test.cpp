@@ -9,7 +9,7 @@ namespace bitsift::datagen {
 namespace {
 
 TEST(GenCommand, OptionsChooseTheDatasetAndTheAnswer) {
-  const Dataset data{Kind::kInts, 2'000, 5, 1'000, 0.5, 63, Encoding::kU64};
+  const Dataset data{Kind::kInts, 2'000, 5, 1'000, 0.5, 63, Binary::kU64};
   const auto run = [](std::string_view more) {
     return test::Scratch()
         .run(fmt::format(
@@ -37,7 +37,7 @@ TEST(GenCommand, BadOptionsAreNamed) {
       {"log --rows 1 --skew 1,1", "--skew '1,1'"},
       {"log --rows 1 --binary u32", "only for `gen ints`"},
       {"ips --rows 1 --bits 63", "only for `gen ints`"},
-      {"ints --rows 1 --bits 64", "32 or 63"},
+      {"ints --rows 1 --bits 64", "32|63"},
       {"ints --rows 1 --binary u16", "u32|i32|u64|i64"},
       {"ints --rows 1 --bits 63 --binary u32", "u64 or i64"},
       {"ints --rows 1 --answer all", "top|distinct|once|shared"},

@@ -27,7 +27,7 @@ const std::vector<Dataset>& every_kind() {
       {.kind = Kind::kJsonl, .rows = 20'001},
       {.kind = Kind::kIps, .rows = 200'001, .skew = 0.8},
       {.kind = Kind::kInts, .rows = 200'001, .bits = 63},
-      {.kind = Kind::kInts, .rows = 1'000'001, .encoding = Encoding::kU32},
+      {.kind = Kind::kInts, .rows = 1'000'001, .encoding = Binary::kU32},
       {.kind = Kind::kQueries, .rows = 50'001}};
   return datasets;
 }
@@ -92,7 +92,7 @@ TEST(Generate, QueriesTakeEveryLengthFrom30To60) {
 }
 
 template <typename Word>
-void expect_binary_equals_text(Encoding encoding, unsigned bits) {
+void expect_binary_equals_text(Binary encoding, unsigned bits) {
   Dataset data{.kind = Kind::kInts, .rows = 1'000, .bits = bits};
   std::vector<Word> expected;
   for (const std::string& line : generated_lines(data)) {
@@ -106,10 +106,10 @@ void expect_binary_equals_text(Encoding encoding, unsigned bits) {
 }
 
 TEST(Generate, BinaryIntegersEqualTheTextAndSpanTheirWidth) {
-  expect_binary_equals_text<uint32_t>(Encoding::kU32, 32);
-  expect_binary_equals_text<uint32_t>(Encoding::kI32, 32);
-  expect_binary_equals_text<uint64_t>(Encoding::kU64, 32);
-  expect_binary_equals_text<uint64_t>(Encoding::kI64, 63);
+  expect_binary_equals_text<uint32_t>(Binary::kU32, 32);
+  expect_binary_equals_text<uint32_t>(Binary::kI32, 32);
+  expect_binary_equals_text<uint64_t>(Binary::kU64, 32);
+  expect_binary_equals_text<uint64_t>(Binary::kI64, 63);
 }
 
 TEST(Generate, AFailingSinkStopsAnEndlessRun) {

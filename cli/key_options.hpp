@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cli/options.hpp"
+#include "pipelines/jobs.hpp"
+
+namespace bitsift::cli {
+
+// The options that say which records count and what their key is.
+class KeyOptions {
+ public:
+  void define(Options& options, Job& job);
+  // An input for each path, or standard input if there is none. With `each_is_a_set`, each may have its own
+  // key.
+  std::vector<Input> inputs(std::vector<std::string> paths, bool each_is_a_set) const;
+
+ private:
+  void check(const KeySpec& key) const;
+
+  KeySpec common_;
+  std::vector<std::vector<unsigned>> fields_;
+  bool zero_terminated_ = false;
+  const Job* job_ = nullptr;
+};
+
+}  // namespace bitsift::cli
