@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "kernels/aggregate.hpp"
+#include "kernels/bloom/holder.hpp"
 #include "kernels/hash.hpp"
 #include "kernels/key_spec.hpp"
 #include "kernels/long_keys.hpp"
@@ -88,6 +89,8 @@ class Backend {
   virtual ~Backend() = default;
   virtual Traits traits() const = 0;
   virtual std::unique_ptr<Intake> make_intake(const Context& context) = 0;
+  // A copy of the filter in the backend's own memory. Null if it has none, or no room there.
+  virtual std::unique_ptr<BloomHolder> hold_bloom(const BloomView& /*filter*/) { return nullptr; }
   // Readies a buffer that will hold chunks, for as long as the result lives.
   virtual std::shared_ptr<void> pin(std::span<char> /*buffer*/) { return nullptr; }
 };

@@ -29,4 +29,11 @@ void BlockPool::give(char* block) {
   store(block, std::exchange(given_back_, block));
 }
 
+void BlockPool::discard() {
+  if (taken_ != 0) throw std::logic_error("a pool in use was discarded");
+  memory_.discard();
+  touched_ = 0;
+  given_back_ = nullptr;
+}
+
 }  // namespace bitsift

@@ -29,6 +29,10 @@ class BlockPool {
   // Leaves so many blocks unused, for their memory to serve elsewhere. Set before the pool is used; clear
   // at any time, from any thread.
   void set_aside(size_t blocks) { set_aside_ = blocks; }
+  // The blocks that have never been resident.
+  size_t untouched() const { return blocks_ - touched_; }
+  // Makes all blocks so again. None may be taken.
+  void discard();
   void prefer_huge_pages() const { memory_.prefer_huge_pages(); }
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/gpu/bloom.hpp"
 #include "kernels/gpu/intake.hpp"
 
 namespace bitsift::gpu {
@@ -47,6 +48,10 @@ class DeviceBackend final : public Backend {
 
   std::unique_ptr<Intake> make_intake(const Context& context) override {
     return std::make_unique<DeviceIntake>(context, ports_, streams_, budget_);
+  }
+
+  std::unique_ptr<BloomHolder> hold_bloom(const BloomView& filter) override {
+    return gpu::hold_bloom(filter, ports_, budget_);
   }
 
   std::shared_ptr<void> pin(std::span<char> buffer) override { return device_->pin(buffer); }

@@ -4,6 +4,7 @@
 
 #include <variant>
 
+#include "kernels/gpu/bloom_kernels.hpp"
 #include "kernels/gpu/probes.hpp"
 #include "kernels/gpu/views.hpp"
 
@@ -222,6 +223,6 @@ struct SelectWords {
 
 using Kernel = std::variant<Survey<TextSource>, Survey<BinarySource>, Survey<RowSource>, Insert<TextSource>,
                             Insert<BinarySource>, Insert<RowSource>, Rehome, SelectSlots, SelectWords,
-                            FillWords, ReadInOrder, ReadAtRandom, UpdateAtRandom, TestBits>;
+                            AddToBlocks, ProbeBlocks, AddToCells, ProbeCells, FillWords, ReadInOrder, ReadAtRandom, UpdateAtRandom, TestBits>;
 
 }  // namespace bitsift::gpu
