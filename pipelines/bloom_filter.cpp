@@ -27,7 +27,8 @@ struct BloomCore::State {
         std::copy_n(static_cast<const uint32_t*>(keys.data) + first, count, widened);
         cpu::hash_for_bloom(layout, {widened, count}, 4, hashes);
       } else {
-        cpu::hash_for_bloom(layout, {static_cast<const std::string_view*>(keys.data) + first, count}, false, hashes);
+        cpu::hash_for_bloom(layout, {static_cast<const std::string_view*>(keys.data) + first, count}, false,
+                            hashes);
       }
       use(hashes, count, first);
     }
@@ -83,7 +84,9 @@ bool BloomCore::add_one(const void* key) {
 }
 
 void BloomCore::add(Keys keys) {
-  state_->hash(keys, [&](const uint64_t* hashes, size_t count, size_t /*first*/) { state_->cells.add(hashes, count); });
+  state_->hash(keys, [&](const uint64_t* hashes, size_t count, size_t /*first*/) {
+    state_->cells.add(hashes, count);
+  });
 }
 
 void BloomCore::probe(Keys keys, bool* found) const {
@@ -107,6 +110,8 @@ void BloomCore::merge(const BloomCore& other) {
   state_->cells.merge(0, {theirs.view().words(), theirs.bytes().size() / sizeof(uint64_t)});
 }
 
-BloomInfo BloomCore::info() const { return info_of(state_->filter.terms(), take_census(state_->filter.view())); }
+BloomInfo BloomCore::info() const {
+  return info_of(state_->filter.terms(), take_census(state_->filter.view()));
+}
 
 }  // namespace bitsift

@@ -1,6 +1,7 @@
 #pragma once
 
-// A set that is small and fast, and sometimes says yes to a key that it lacks. It never says no to one it has.
+// A set that is small and fast, and sometimes says yes to a key that it lacks. It never says no to one it
+// has.
 //
 //     BloomFilter<std::string> seen(1'000'000, 0.001);
 //     seen.add("https://example.com/");
@@ -84,8 +85,10 @@ class BloomCore {
 template <typename Key, typename Funnel = std::identity>
 class BloomFilter {
  public:
-  // Of keys that were never added, at most about `rate` are taken for present, up to `capacity` distinct keys.
-  explicit BloomFilter(uint64_t capacity, double rate = 0.01, const BloomOptions& options = {}, Funnel funnel = {})
+  // Of keys that were never added, at most about `rate` are taken for present, up to `capacity` distinct
+  // keys.
+  explicit BloomFilter(uint64_t capacity, double rate = 0.01, const BloomOptions& options = {},
+                       Funnel funnel = {})
       : BloomFilter(BloomCore(kKey, capacity, rate, options), std::move(funnel)) {}
 
   // Fails if the file holds another type of key.

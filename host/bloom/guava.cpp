@@ -31,9 +31,10 @@ GuavaReader::GuavaReader(const std::string& path, BloomKey key) : file_(File::op
     fail("{}: not a filter that Guava wrote", file_.name());
   }
   if (header[0] != kMurmur128Mitz64) {
-    fail("{}: it has the 32-bit hashing of early Guava versions; build it again with a current one", file_.name());
+    fail("{}: it has the 32-bit hashing of early Guava versions; build it again with a current one",
+         file_.name());
   }
-  struct stat status {};
+  struct stat status{};
   if (::fstat(file_.descriptor(), &status) == 0 && S_ISREG(status.st_mode) &&
       static_cast<uint64_t>(status.st_size) < sizeof header + 8 * words) {
     fail("{}: truncated, or not a filter that Guava wrote", file_.name());
@@ -74,7 +75,8 @@ void write_guava(const OwnedBloom& filter, ByteSink& out) {
   out.write(bytes_of(header));
   for (std::vector<uint64_t> piece; !left.empty(); left = left.subspan(piece.size())) {
     piece.resize(std::min<size_t>(left.size(), 32 * kKiB));
-    std::ranges::transform(left.first(piece.size()), piece.begin(), [](uint64_t word) { return htobe64(word); });
+    std::ranges::transform(left.first(piece.size()), piece.begin(),
+                           [](uint64_t word) { return htobe64(word); });
     out.write(bytes_of(piece));
   }
 }

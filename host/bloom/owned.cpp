@@ -41,17 +41,22 @@ BloomTerms plan_bloom(uint64_t capacity, double rate, std::optional<BloomLayout>
   check_bloom_rate(rate);
   const auto shape = shape_for(layout.value_or(default_layout(rate)), counting, capacity, rate);
   if (!shape) {
-    fail("{} keys at a rate of {} need more than the 2^40 cells that a filter may have; allow a higher rate, or "
-         "split the keys",
-         capacity, rate);
+    fail(
+        "{} keys at a rate of {} need more than the 2^40 cells that a filter may have; allow a higher rate, "
+        "or "
+        "split the keys",
+        capacity, rate);
   }
   return {*shape, key, capacity, rate};
 }
 
-void check_mergeable(const BloomTerms& a, std::string_view a_name, const BloomTerms& b, std::string_view b_name) {
+void check_mergeable(const BloomTerms& a, std::string_view a_name, const BloomTerms& b,
+                     std::string_view b_name) {
   if (a.shape == b.shape && a.key == b.key) return;
-  fail("{} is {}, but {} is {}; to merge filters, build them with the same capacity, rate, layout and key type",
-       a_name, describe(a), b_name, describe(b));
+  fail(
+      "{} is {}, but {} is {}; to merge filters, build them with the same capacity, rate, layout and key "
+      "type",
+      a_name, describe(a), b_name, describe(b));
 }
 
 BloomTerms read_bloom_terms(const SavedReader& file) {
@@ -65,11 +70,10 @@ BloomTerms read_bloom_terms(const SavedReader& file) {
   const bool is_known = fields[kLayout] <= static_cast<uint64_t>(BloomLayout::kTextbook) &&
                         fields[kKey] <= static_cast<uint64_t>(BloomKey::kAddress) &&
                         (fields[kCellBits] == 1 || shape.counting) && terms.rate > 0 && terms.rate < 1;
-  const bool fits_layout = shape.layout == BloomLayout::kBlock
-                               ? fields[kProbes] == kBlockProbes && shape.cells % kBlockCells == 0
-                           : shape.layout == BloomLayout::kTextbook
-                               ? fields[kProbes] == hash_words(shape.layout)
-                               : fields[kProbes] >= 1 && fields[kProbes] <= kMostProbes;
+  const bool fits_layout =
+      shape.layout == BloomLayout::kBlock ? fields[kProbes] == kBlockProbes && shape.cells % kBlockCells == 0
+      : shape.layout == BloomLayout::kTextbook ? fields[kProbes] == hash_words(shape.layout)
+                                               : fields[kProbes] >= 1 && fields[kProbes] <= kMostProbes;
   if (!is_known || !fits_layout || shape.cells == 0 || shape.cells % 64 != 0 ||
       shape.blocks() > kMostBlocks || shape.bytes() != file.content_bytes()) {
     file.fail_damaged("its fields describe no filter of its size");
@@ -94,10 +98,12 @@ void OwnedBloom::check_rate(std::string_view name, std::optional<double> most_ke
   // An estimate from c clear cells is good to about one part in the root of c.
   const double clear = (1 - census.fill) * static_cast<double>(terms_.shape.cells);
   const double keys = std::min(most_keys.value_or(INFINITY), census.keys * (1.01 + 2 / std::sqrt(clear)));
-  fail("{}: its false-positive rate would be {:.2g}, over twice the {:.2g} that it promises for {} keys; build it "
-       "with a capacity of {}",
-       name, census.rate, terms_.rate, terms_.capacity,
-       std::isfinite(keys) ? fmt::format("{:.0f} or more", std::ceil(keys)) : "all its keys");
+  fail(
+      "{}: its false-positive rate would be {:.2g}, over twice the {:.2g} that it promises for {} keys; "
+      "build it "
+      "with a capacity of {}",
+      name, census.rate, terms_.rate, terms_.capacity,
+      std::isfinite(keys) ? fmt::format("{:.0f} or more", std::ceil(keys)) : "all its keys");
 }
 
 void OwnedBloom::save(SavedWriter& writer) const {

@@ -24,9 +24,11 @@ std::string_view name_of(BloomKey key);
 // Fails unless it is a rate that a filter can have.
 void check_bloom_rate(double rate);
 // Without a layout, the rate chooses it.
-BloomTerms plan_bloom(uint64_t capacity, double rate, std::optional<BloomLayout> layout, bool counting, BloomKey key);
+BloomTerms plan_bloom(uint64_t capacity, double rate, std::optional<BloomLayout> layout, bool counting,
+                      BloomKey key);
 // Fails unless the cells of both mean the same.
-void check_mergeable(const BloomTerms& a, std::string_view a_name, const BloomTerms& b, std::string_view b_name);
+void check_mergeable(const BloomTerms& a, std::string_view a_name, const BloomTerms& b,
+                     std::string_view b_name);
 
 // Of a saved filter, as docs/formats.md specifies it.
 BloomTerms read_bloom_terms(const SavedReader& file);

@@ -45,12 +45,14 @@ Spread block_spread(uint64_t blocks, double keys) {
   for (const bool heavy : {false, true}) {
     const uint64_t values = kMostBlocks / blocks + heavy;
     const double share = static_cast<double>(values) * 0x1p-32;
-    const auto such_blocks = static_cast<double>(heavy ? kMostBlocks % blocks : blocks - kMostBlocks % blocks);
+    const auto such_blocks =
+        static_cast<double>(heavy ? kMostBlocks % blocks : blocks - kMostBlocks % blocks);
     const auto moments = block_moments(keys * share);
     spread.mean += such_blocks * share * moments.first;
     second += such_blocks * share * moments.second;
   }
-  spread.deviation = std::sqrt(std::max(0.0, second - spread.mean * spread.mean) / static_cast<double>(blocks));
+  spread.deviation =
+      std::sqrt(std::max(0.0, second - spread.mean * spread.mean) / static_cast<double>(blocks));
   return spread;
 }
 
@@ -69,7 +71,8 @@ Spread spread_of(const BloomShape& shape, double keys) {
   const double load = keys * shape.probes / cells;
   const double fill = -std::expm1(-load);
   const double fill_deviation = std::sqrt(std::max(0.0, (1 - fill) * (fill - load * (1 - fill)) / cells));
-  return {scattered_rate(shape, keys, fill), shape.probes * std::pow(fill, shape.probes - 1) * fill_deviation};
+  return {scattered_rate(shape, keys, fill),
+          shape.probes * std::pow(fill, shape.probes - 1) * fill_deviation};
 }
 
 // The least number from `low` to `high` that is `enough`, or high + 1.
@@ -100,7 +103,8 @@ std::optional<BloomShape> classic_shape(BloomShape shape, double keys, double ra
   if (bits > 64.0 * kMostWords) return std::nullopt;
   shape.probes = static_cast<uint32_t>(std::max(1.0, std::round(bits / keys * ln2)));
   shape.cells = 64 * static_cast<uint64_t>(std::max(1.0, std::ceil(bits / 64)));
-  if (const Spread spread = spread_of(shape, keys); spread.mean + 2 * spread.deviation <= 1.1 * rate) return shape;
+  if (const Spread spread = spread_of(shape, keys); spread.mean + 2 * spread.deviation <= 1.1 * rate)
+    return shape;
   std::optional<BloomShape> best;
   for (; shape.probes > 0; --shape.probes) {
     const auto grown = grow(shape, 64, keys, rate);

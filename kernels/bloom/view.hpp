@@ -48,7 +48,8 @@ BITSIFT_HOST_DEVICE constexpr unsigned cell_in_block(uint64_t hash, unsigned pro
 
 // The bits of a key in one of the four 64-bit words of its block.
 BITSIFT_HOST_DEVICE constexpr uint64_t block_mask(uint64_t hash, unsigned word) {
-  return uint64_t{1} << cell_in_block(hash, 2 * word) % 64 | uint64_t{1} << cell_in_block(hash, 2 * word + 1) % 64;
+  return uint64_t{1} << cell_in_block(hash, 2 * word) % 64 | uint64_t{1}
+                                                                 << cell_in_block(hash, 2 * word + 1) % 64;
 }
 
 // A filter that someone else owns. Bit i is bit i & 63 of word i >> 6, and counter i is bits 4i to 4i + 3.
@@ -72,7 +73,9 @@ class BloomView {
                                                                : hash[probe]);
   }
 
-  BITSIFT_HOST_DEVICE uint64_t& word_of(uint64_t cell) const { return words_[cell >> (shape_.counting ? 4 : 6)]; }
+  BITSIFT_HOST_DEVICE uint64_t& word_of(uint64_t cell) const {
+    return words_[cell >> (shape_.counting ? 4 : 6)];
+  }
 
   BITSIFT_HOST_DEVICE bool is_marked(uint64_t cell) const {
     const uint64_t word = AtomicRef<uint64_t>(word_of(cell)).load(kRelaxed);
@@ -90,7 +93,9 @@ class BloomView {
     AtomicRef<uint64_t>(block(hash)[word]).fetch_or(block_mask(hash, word), kRelaxed);
   }
 
-  BITSIFT_HOST_DEVICE uint64_t* block(uint64_t hash) const { return words_ + 4 * block_of(hash, shape_.blocks()); }
+  BITSIFT_HOST_DEVICE uint64_t* block(uint64_t hash) const {
+    return words_ + 4 * block_of(hash, shape_.blocks());
+  }
 
   BITSIFT_HOST_DEVICE bool may_contain(const uint64_t* hash) const {
     for (unsigned probe = 0; probe < shape_.probes; ++probe) {
@@ -100,7 +105,9 @@ class BloomView {
   }
 
  private:
-  BITSIFT_HOST_DEVICE static uint64_t counter(uint64_t word, uint64_t cell) { return word >> cell % 16 * 4 & 15; }
+  BITSIFT_HOST_DEVICE static uint64_t counter(uint64_t word, uint64_t cell) {
+    return word >> cell % 16 * 4 & 15;
+  }
 
   BITSIFT_HOST_DEVICE void step(uint64_t cell, bool up) const {
     const AtomicRef<uint64_t> word(word_of(cell));

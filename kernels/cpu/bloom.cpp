@@ -74,12 +74,14 @@ void hash_for_bloom(BloomLayout layout, std::span<const uint64_t> keys, unsigned
   }
 }
 
-void hash_for_bloom(BloomLayout layout, std::span<const std::string_view> keys, bool padded, uint64_t* hashes) {
+void hash_for_bloom(BloomLayout layout, std::span<const std::string_view> keys, bool padded,
+                    uint64_t* hashes) {
   if (layout == BloomLayout::kBlock && padded) return xxh64_padded_texts(keys, hashes);
   for (const std::string_view key : keys) {
     const auto word_at = [&](size_t at) {
       const size_t left = std::min<size_t>(key.size() - std::min(at, key.size()), 8);
-      if (padded || left == 8) return load<uint64_t>(key.data() + at) & ~(~uint64_t{0} << 4 * left << 4 * left);
+      if (padded || left == 8)
+        return load<uint64_t>(key.data() + at) & ~(~uint64_t{0} << 4 * left << 4 * left);
       uint64_t word = 0;
       if (left > 0) std::memcpy(&word, key.data() + at, left);
       return word;
@@ -93,9 +95,10 @@ void hash_for_bloom(BloomLayout layout, std::span<const std::string_view> keys, 
   }
 }
 
-// A writer's part in one batch. Plain stores are several times faster than atomic ones, so a writer that finds
-// no other takes the filter for itself. One that does waits for that batch to end, and then all share the
-// filter until they have left. Readers never wait: whatever a writer stores keeps every bit that was there.
+// A writer's part in one batch. Plain stores are several times faster than atomic ones, so a writer that
+// finds no other takes the filter for itself. One that does waits for that batch to end, and then all share
+// the filter until they have left. Readers never wait: whatever a writer stores keeps every bit that was
+// there.
 class Bloom::Turn {
  public:
   explicit Turn(std::atomic<uint32_t>& writers) : writers_(writers) {
@@ -181,7 +184,8 @@ void Bloom::merge(uint64_t first, std::span<const uint64_t> words) {
   }
   for (size_t i = 0; i < words.size(); ++i) {
     const std::atomic_ref word(own[i]);
-    for (uint64_t seen = word.load(kRelaxed); !word.compare_exchange_weak(seen, merged(seen, words[i]), kRelaxed);) {
+    for (uint64_t seen = word.load(kRelaxed);
+         !word.compare_exchange_weak(seen, merged(seen, words[i]), kRelaxed);) {
     }
   }
 }

@@ -12,7 +12,8 @@ namespace bitsift::cpu {
 
 // These write hash_words(layout) words for each key. An integer is its lowest `bytes`, 4 or 8.
 void hash_for_bloom(BloomLayout layout, std::span<const uint64_t> keys, unsigned bytes, uint64_t* hashes);
-void hash_for_bloom(BloomLayout layout, std::span<const std::string_view> keys, bool padded, uint64_t* hashes);
+void hash_for_bloom(BloomLayout layout, std::span<const std::string_view> keys, bool padded,
+                    uint64_t* hashes);
 
 // Bulk calls on a filter in the host's memory.
 class Bloom final : public BloomHolder {

@@ -94,8 +94,9 @@ void xxh64_padded_texts(std::span<const std::string_view> keys, uint64_t* hashes
 // Returns whether the key was there.
 template <bool kAdd>
 HWY_INLINE bool visit_block(uint32_t* block, uint64_t hash) {
-  alignas(32) static constexpr uint32_t kSalts[] = {block_salt(0), block_salt(1), block_salt(2), block_salt(3),
-                                                    block_salt(4), block_salt(5), block_salt(6), block_salt(7)};
+  alignas(32) static constexpr uint32_t kSalts[] = {block_salt(0), block_salt(1), block_salt(2),
+                                                    block_salt(3), block_salt(4), block_salt(5),
+                                                    block_salt(6), block_salt(7)};
   const hn::CappedTag<uint32_t, kBlockProbes> d;
   auto missing = hn::Zero(d);
   for (size_t at = 0; at < kBlockProbes; at += hn::Lanes(d)) {
@@ -113,7 +114,8 @@ HWY_INLINE void visit_blocks(const BloomView filter, std::span<const uint64_t> h
   for_each_prefetched(
       hashes.size(), filter.shape().bytes() > kCachedBytes, [&](size_t i) { return filter.block(hashes[i]); },
       [&](size_t i) HWY_ATTR {
-        const bool was_there = visit_block<kAdd>(reinterpret_cast<uint32_t*>(filter.block(hashes[i])), hashes[i]);
+        const bool was_there =
+            visit_block<kAdd>(reinterpret_cast<uint32_t*>(filter.block(hashes[i])), hashes[i]);
         if constexpr (kProbe) found[i] = was_there;
       });
 }

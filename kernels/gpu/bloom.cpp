@@ -24,7 +24,9 @@ class DeviceBloom final : public BloomHolder {
   void add(const uint64_t* hashes, size_t keys) override {
     for (size_t first = 0; first < keys; first += batch_keys_) {
       const size_t count = std::min(batch_keys_, keys - first);
-      run([&](Port& port) { launch_bloom_add(port.stream(), filter_, send(port, hashes, first, count), count); });
+      run([&](Port& port) {
+        launch_bloom_add(port.stream(), filter_, send(port, hashes, first, count), count);
+      });
     }
   }
 
@@ -81,7 +83,8 @@ void launch_bloom_add(Stream& stream, const BloomView& filter, const uint64_t* h
   stream.launch(AddToBlocks{filter, hashes}, keys * AddToBlocks::kThreadsPerKey);
 }
 
-void launch_bloom_probe(Stream& stream, const BloomView& filter, const uint64_t* hashes, size_t keys, bool* found) {
+void launch_bloom_probe(Stream& stream, const BloomView& filter, const uint64_t* hashes, size_t keys,
+                        bool* found) {
   if (!filter.shape().is_bit_blocks()) return stream.launch(ProbeCells{filter, hashes, found}, keys);
   stream.launch(ProbeBlocks{filter, hashes, found}, keys);
 }

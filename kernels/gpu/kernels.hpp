@@ -223,6 +223,7 @@ struct SelectWords {
 
 using Kernel = std::variant<Survey<TextSource>, Survey<BinarySource>, Survey<RowSource>, Insert<TextSource>,
                             Insert<BinarySource>, Insert<RowSource>, Rehome, SelectSlots, SelectWords,
-                            AddToBlocks, ProbeBlocks, AddToCells, ProbeCells, FillWords, ReadInOrder, ReadAtRandom, UpdateAtRandom, TestBits>;
+                            AddToBlocks, ProbeBlocks, AddToCells, ProbeCells, FillWords, ReadInOrder,
+                            ReadAtRandom, UpdateAtRandom, TestBits>;
 
 }  // namespace bitsift::gpu

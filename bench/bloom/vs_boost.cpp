@@ -1,0 +1,142 @@
+// Races the bulk calls of BloomFilter against those of Boost.Bloom, on one core, and prints a Markdown table.
+// Both get the same keys, the same bytes and huge pages. Half of the probes are of keys that were added.
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <boost/bloom.hpp>
+#include <numeric>
+
+#include "bench/builtin/setup.hpp"
+#include "host/error.hpp"
+#include "host/size.hpp"
+#include "kernels/bloom/rates.hpp"
+#include "pipelines/bloom_filter.hpp"
+
+namespace bitsift::bench {
+namespace {
+
+constexpr double kRate = 0.01;
+constexpr size_t kKeysPerCall = size_t{1} << 15;  // which stay in cache, so that only the filter is timed
+constexpr uint64_t kMostTimedKeys = uint64_t{1} << 24;
+constexpr int kRuns = 7;
+
+template <typename T>
+struct HugePageAllocator {
+  using value_type = T;
+
+  HugePageAllocator() = default;
+  template <typename U>
+  explicit HugePageAllocator(const HugePageAllocator<U>& /*other*/) {}
+
+  T* allocate(size_t count) {
+    const size_t bytes = (count * sizeof(T) / kHugePageBytes + 1) * kHugePageBytes;
+    void* const memory = std::aligned_alloc(kHugePageBytes, bytes);
+    ::madvise(memory, bytes, MADV_HUGEPAGE);
+    return static_cast<T*>(memory);
+  }
+  void deallocate(T* memory, size_t /*count*/) { std::free(memory); }
+  bool operator==(const HugePageAllocator&) const = default;
+};
+
+using Keys = std::span<const uint64_t>;
+
+struct Ours {
+  BloomFilter<uint64_t> filter;
+
+  void add(Keys keys) { filter.add_all(keys); }
+  void probe(Keys keys, bool* found) const { filter.may_contain_each(keys, {found, keys.size()}); }
+};
+
+struct Boost {
+  boost::bloom::filter<uint64_t, 1, boost::bloom::fast_multiblock32<8>, 0, boost::hash<uint64_t>,
+                       HugePageAllocator<unsigned char>>
+      filter;
+
+  void add(Keys keys) { filter.insert(keys.begin(), keys.end()); }
+  void probe(Keys keys, bool* found) const {
+    filter.may_contain(keys.begin(), keys.end(), [&](uint64_t /*key*/, bool answer) { *found++ = answer; });
+  }
+};
+
+// The time in `call` for `count` keys, of which `key_at(i)` gives the number.
+template <typename KeyAt, typename Call>
+double time_calls(uint64_t count, KeyAt key_at, Call call) {
+  std::vector<uint64_t> keys;
+  double seconds = 0;
+  for (uint64_t first = 0; first < count; first += keys.size()) {
+    keys.resize(std::min(kKeysPerCall, count - first));
+    for (size_t i = 0; i < keys.size(); ++i) keys[i] = Hasher{}.of_integer(key_at(first + i));
+    const Stopwatch watch;
+    call(Keys(keys));
+    seconds += watch.seconds();
+  }
+  return seconds;
+}
+
+struct Score {
+  double adds_per_second = 0;
+  double probes_per_second = 0;
+  double rate = 0;
+};
+
+template <typename Contestant>
+Score race(Contestant&& contestant, uint64_t capacity) {
+  const auto add = [&](uint64_t count) {
+    return time_calls(count, std::identity(), [&](Keys keys) { contestant.add(keys); });
+  };
+  std::array<bool, kKeysPerCall> found{};
+  const auto count_found = [&](uint64_t first, uint64_t count) {
+    uint64_t total = 0;
+    time_calls(
+        count, [&](uint64_t i) { return first + i; },
+        [&](Keys keys) {
+          contestant.probe(keys, found.data());
+          total += std::accumulate(found.begin(), found.begin() + keys.size(), uint64_t{0});
+        });
+    return total;
+  };
+  const uint64_t timed = std::min(capacity, kMostTimedKeys);
+  add(capacity);
+  if (count_found(0, timed) != timed) fail("a key that was added is missing");
+  Score score{.rate = static_cast<double>(count_found(capacity, kMostTimedKeys)) / kMostTimedKeys};
+
+  const auto mixed = [&](uint64_t i) { return i + (Hasher{1}.of_integer(i) >> 63) * capacity; };
+  for (uint64_t run = 0; run < kRuns * (kMostTimedKeys / timed); ++run) {
+    const double probing = time_calls(timed, mixed, [&](Keys keys) { contestant.probe(keys, found.data()); });
+    score.probes_per_second = std::max(score.probes_per_second, static_cast<double>(timed) / probing);
+    score.adds_per_second = std::max(score.adds_per_second, static_cast<double>(timed) / add(timed));
+  }
+  return score;
+}
+
+// The most keys for which a filter takes no more than so many bytes.
+uint64_t capacity_of(uint64_t bytes) {
+  uint64_t keys = 0;
+  for (uint64_t step = bytes; step > 0; step /= 2) {
+    if (shape_for(BloomLayout::kBlock, false, keys + step, kRate)->bytes() <= bytes) keys += step;
+  }
+  return keys;
+}
+
+void run() {
+  fmt::print(
+      "| filter | call | bitsift | Boost.Bloom | ratio | target | false positives "
+      "|\n|---|---|---|---|---|---|---|\n");
+  for (const auto& [bytes, target] : {std::pair(512 * kKiB, 1), {16 * kMiB, 1}, {512 * kMiB, 2}}) {
+    const uint64_t capacity = capacity_of(bytes);
+    const Score ours = race(Ours{BloomFilter<uint64_t>(capacity, kRate)}, capacity);
+    const Score boost = race(Boost{decltype(Boost::filter)(8 * bytes)}, capacity);
+    for (const auto& [call, rate] :
+         {std::pair("add", &Score::adds_per_second), {"probe", &Score::probes_per_second}}) {
+      fmt::print("| {} | {} | {:.0f} M/s | {:.0f} M/s | {:.2f}x | {}x | {:.2f}%, {:.2f}% |\n",
+                 format_size(bytes), call, ours.*rate / 1e6, boost.*rate / 1e6, ours.*rate / boost.*rate,
+                 target, 100 * ours.rate, 100 * boost.rate);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace bitsift::bench
+
+int main() { bitsift::bench::run(); }  // NOLINT(bugprone-exception-escape)
