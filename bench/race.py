@@ -13,7 +13,7 @@ import json
 import math
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -22,9 +22,18 @@ import heat
 import process
 import report
 from contestants import BITSIFT_MEMORY, PEERS, Track, version
-from jobs import JOBS, Job
+from jobs import JOBS, Input
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
+
+
+def add_common_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--bitsift", default=str(BUILD / "bitsift"), metavar="PROGRAM", help="default: build/bitsift")
+    add("--data", type=Path, default=BUILD / "race-data", metavar="DIR", help="default: build/race-data")
+    add("--scale", type=float, default=1, metavar="F", help="multiplies the size of every input")
+    add("--runs", type=int, default=3, metavar="N", help="the best of this many counts (default: 3)")
+    add("--keep", action="store_true", help="leave the inputs in DIR")
 
 
 def parse_options() -> argparse.Namespace:
@@ -34,13 +43,9 @@ def parse_options() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("jobs", nargs="*", metavar="JOB", help=f"default: all of {', '.join(names)}")
-    add("--bitsift", default=str(BUILD / "bitsift"), metavar="PROGRAM", help="default: build/bitsift")
-    add("--data", type=Path, default=BUILD / "race-data", metavar="DIR", help="default: build/race-data")
-    add("--scale", type=float, default=1, metavar="F", help="multiplies the size of every input")
-    add("--runs", type=int, default=3, metavar="N", help="the best of this many counts (default: 3)")
+    add_common_options(parser)
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), metavar="N", help="default: all cores")
     add("--peers", default=",".join(PEERS), metavar="A,B", help="default: %(default)s")
-    add("--keep", action="store_true", help="leave the inputs in DIR")
     add("--json", type=Path, metavar="FILE", help="write the results here too")
     options = parser.parse_intermixed_args()
     options.peers = [peer for peer in options.peers.split(",") if peer]
@@ -54,10 +59,10 @@ def parse_options() -> argparse.Namespace:
 
 
 @contextmanager
-def generated_inputs(job: Job, options: argparse.Namespace) -> Iterator[list[str]]:
+def generated_inputs(sources: Sequence[Input], options: argparse.Namespace) -> Iterator[list[str]]:
     """Always made afresh, so that they match the generator and lie in the page cache."""
     options.data.mkdir(parents=True, exist_ok=True)
-    inputs = [source.scaled(options.scale) for source in job.inputs]
+    inputs = [source.scaled(options.scale) for source in sources]
     paths: list[Path] = [options.data / source.file_name() for source in inputs]
     try:
         for source, path in zip(inputs, paths, strict=True):
@@ -80,7 +85,7 @@ def main() -> int:
 
     results = []
     for job in jobs:
-        with generated_inputs(job, options) as files:
+        with generated_inputs(job.inputs, options) as files:
             track = Track(job, files, options.threads, options.bitsift)
             results.append(heat.race(track, [peer for peer in job.peers if peer in peers], options.runs))
 

@@ -1,6 +1,7 @@
 """The results as Markdown."""
 
 import platform
+from collections.abc import Sequence
 from pathlib import Path
 
 from heat import Result
@@ -29,13 +30,18 @@ def verdict(result: Result) -> str:
 
 
 def table(results: list[Result], contestants: list[str]) -> str:
-    header = ["job", *contestants, "ratio", "target", "result"]
-    rows = [header, ["---"] * len(header)]
+    rows = [["job", *contestants, "ratio", "target", "result"]]
     for result in results:
         ratio = result.ratio()
         cells = [cell(result, contestant) for contestant in contestants]
         rows.append(
             [result.job, *cells, f"{ratio:.1f}x" if ratio else "", f"{result.target:g}x", verdict(result)]
         )
+    return markdown(rows)
+
+
+def markdown(header_and_rows: Sequence[Sequence[str]]) -> str:
+    header, *body = header_and_rows
+    rows = [header, ["---"] * len(header), *body]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
