@@ -34,6 +34,7 @@ std::unique_ptr<Command> make_command() {
 
 // Each file of commands offers its rows.
 std::span<const CommandInfo> question_commands();
+std::span<const CommandInfo> record_commands();
 std::span<const CommandInfo> gen_commands();
 std::span<const CommandInfo> bench_commands();
 std::span<const CommandInfo> doctor_commands();
@@ -42,6 +43,7 @@ inline std::vector<CommandInfo> all_commands() {
   std::vector<CommandInfo> all;
   for (const auto rows : {
            question_commands(),
+           record_commands(),
            gen_commands(),
            bench_commands(),
            doctor_commands(),

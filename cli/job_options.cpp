@@ -79,12 +79,17 @@ void JobOptions::define_sets(Options& options, std::string_view command) {
   options.operands("FILE", paths, "Two or more files or directories, each one set; - is standard input");
 }
 
-void JobOptions::define_rows(Options& options) {
+void JobOptions::define_records(Options& options) {
   options.group("The answer");
+  keys_.define_groups(options);
   options.flag("--count", job.only_count, "Print only the number of rows");
-  options.flag("--unordered", job.unordered, "Give up key order, for speed");
   options.flag("--json", json, "Print JSON Lines");
   define_output(options, output_path);
+}
+
+void JobOptions::define_rows(Options& options) {
+  define_records(options);
+  options.flag("--unordered", job.unordered, "Give up key order, for speed");
 }
 
 void JobOptions::define_running(Options& options) {

@@ -18,7 +18,10 @@ class JobOptions {
   // Two or more, each of which may have its own key.
   void define_sets(Options& options, std::string_view command);
   void define_keys(Options& options) { keys_.define(options, job); }
-  // --count, --unordered and --json.
+  void define_sum(Options& options) { keys_.define_sum(options); }
+  // --by, --count, --json and -o.
+  void define_records(Options& options);
+  // Those, and --unordered.
   void define_rows(Options& options);
   // --stats, --progress and the resources.
   void define_running(Options& options);

@@ -28,6 +28,7 @@ class Top final : public Question {
   void define_own(Options& options) override {
     common.define_files(options);
     options.number("-k", k_, "How many keys (default 10)");
+    common.define_sum(options);
   }
   Stats answer(const Job& job, ByteSink& out) override { return top(job, k_, out); }
 
@@ -35,6 +36,10 @@ class Top final : public Question {
 };
 
 class Count final : public Question {
+  void define_own(Options& options) override {
+    common.define_files(options);
+    common.define_sum(options);
+  }
   Stats answer(const Job& job, ByteSink& out) override { return count(job, out); }
 };
 

@@ -9,8 +9,8 @@
 #include "kernels/aggregate.hpp"
 #include "kernels/bloom/holder.hpp"
 #include "kernels/hash.hpp"
-#include "kernels/key_spec.hpp"
 #include "kernels/long_keys.hpp"
+#include "kernels/recipe.hpp"
 #include "kernels/rows.hpp"
 #include "kernels/scan_report.hpp"
 
@@ -19,15 +19,14 @@ namespace bitsift {
 // Whole records in a padded buffer. Text ends with a record's end.
 struct Chunk {
   std::string_view bytes;
-  char* spare = nullptr;  // as large again, and padded: room to join several fields
-  uint64_t payload = 1;   // of each row, unless the records carry counts that the job adds up
+  uint64_t payload = 1;  // of each row, unless the records carry counts that the job adds up
 };
 
 // Turns chunks into rows for one worker. It may hold rows back to combine repeats.
 class Scanner {
  public:
   virtual ~Scanner() = default;
-  virtual ScanReport scan(const Chunk& chunk, const KeySpec& spec, RowSink& sink) = 0;
+  virtual ScanReport scan(const Chunk& chunk, const Recipe& recipe, RowSink& sink) = 0;
   // Gives up the rows held back.
   virtual void flush(RowSink& sink) = 0;
 };

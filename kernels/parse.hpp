@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "kernels/host_device.hpp"
 #include "kernels/lane.hpp"
@@ -22,6 +23,12 @@ BITSIFT_HOST_DEVICE inline bool is_blank(char c) { return c == ' ' || c == '\t';
 BITSIFT_HOST_DEVICE inline bool is_all_blank(const char* at, const char* end) {
   while (at != end && is_blank(*at)) ++at;
   return at == end;
+}
+
+inline std::string_view trim_blanks(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 struct Text {

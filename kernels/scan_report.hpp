@@ -1,7 +1,7 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <stdexcept>
 #include <string>
 
 namespace bitsift {
@@ -10,9 +10,16 @@ namespace bitsift {
 struct Rejects {
   uint64_t count = 0;
   uint64_t lines_before_first = 0;
-};
+  std::string cause;  // of the first
 
-enum class Fault : uint8_t { kNotAnInteger, kNotACount };
+  void append(const Rejects& next, uint64_t lines_between) {
+    if (count == 0 && next.count > 0) {
+      lines_before_first = lines_between + next.lines_before_first;
+      cause = next.cause;
+    }
+    count += next.count;
+  }
+};
 
 // What a stretch of input held. Positions count from its start, so stretches scanned in parallel can be
 // joined in order afterwards.
@@ -21,23 +28,20 @@ struct ScanReport {
   uint64_t records = 0;  // blank ones aside
   Rejects keyless;
   Rejects bad;
-  Fault first_fault = Fault::kNotAnInteger;
-  std::string first_bad_text;
   __uint128_t weight = 0;  // the sum of the counts read
 
   void append(const ScanReport& next) {
-    if (keyless.count == 0) keyless.lines_before_first = lines + next.keyless.lines_before_first;
-    if (bad.count == 0) {
-      bad.lines_before_first = lines + next.bad.lines_before_first;
-      first_fault = next.first_fault;
-      first_bad_text = next.first_bad_text;
-    }
-    keyless.count += next.keyless.count;
-    bad.count += next.bad.count;
+    keyless.append(next.keyless, lines);
+    bad.append(next.bad, lines);
     lines += next.lines;
     records += next.records;
     weight += next.weight;
   }
+};
+
+// A fault of the first record of a chunk that no option can pass over. The catcher knows the place.
+struct RecordError : std::runtime_error {
+  using std::runtime_error::runtime_error;
 };
 
 }  // namespace bitsift

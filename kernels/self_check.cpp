@@ -89,8 +89,7 @@ bool answers_rightly(Backend& backend, const Aggregate& aggregate, const Selecti
     }
     const size_t size = bytes.size() - kPadding;
     bytes.append(kPadding, ' ');
-    const ScanReport report =
-        scanner->scan({{bytes.data() + kPadding, size}, nullptr, payload}, spec, gather);
+    const ScanReport report = scanner->scan({{bytes.data() + kPadding, size}, payload}, spec, gather);
     if (report.records != kChunkRows[chunk]) return false;
   }
   scanner->flush(gather);

@@ -97,7 +97,7 @@ bool gpu_would_pay(const Job& job, uint64_t input_bytes, unsigned threads) {
   constexpr double kGpuBytesPerSecond = 25e9;
   constexpr double kFedBytesPerCoreSecond = 6e9;
   const KeySpec& key = job.inputs.front().key;
-  if (key.counted || key.fields.size() > 1) return false;  // the host parses these either way
+  if (!key.is_plain()) return false;  // the host parses these either way
   const double cpu_bytes_per_core_second = key.framing.binary != Binary::kNone ? 0.6e9
                                            : key.fields.empty()                ? 1.2e9
                                                                                : 4e9;

@@ -30,7 +30,7 @@ Stats distinct(const Job& job, uint64_t min_count, uint64_t max_count, ByteSink&
   Selection selection{min_count, max_count};
   // Unless the records carry counts, no key has a count of 0.
   if (min_count <= 1 &&
-      std::ranges::none_of(job.inputs, [](const Input& input) { return input.key.counted; })) {
+      std::ranges::none_of(job.inputs, [](const Input& input) { return input.key.is_weighted(); })) {
     selection.min = max_count == kUnbounded ? 0 : 1;
   }
   return tally_and_report(job, state_for(selection), selection, false, out);

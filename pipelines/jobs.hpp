@@ -20,6 +20,7 @@ namespace bitsift {
 struct Input {
   std::string path;  // a file, a directory, or "-"
   KeySpec key;
+  bool skips_lines = true;  // whether Job::skip_lines applies
 };
 
 enum class BackendChoice : uint8_t { kAuto, kCpu, kGpu, kThrustOmp };
@@ -96,5 +97,11 @@ enum class SetOperation : uint8_t {
 
 // Each input is one set.
 Stats combine_sets(const Job& job, SetOperation operation, ByteSink& out);
+
+// The first record of each key, and those that have none, in input order.
+Stats dedup(const Job& job, ByteSink& out);
+
+// The records whose key is in the file `set`, in input order; or, if it `inverts`, all the others.
+Stats filter(const Job& job, const std::string& set, bool inverts, ByteSink& out);
 
 }  // namespace bitsift

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "pipelines/engine/group_ranking.hpp"
 #include "pipelines/engine/printer.hpp"
 #include "pipelines/engine/ranking.hpp"
 #include "pipelines/engine/sorter.hpp"
@@ -10,8 +11,8 @@ namespace {
 
 // Gives the sorter at least the k best rows, as ranked keys.
 void shortlist(Engine& engine, Totals& totals, uint64_t k, Sorter& sorter) {
-  struct Judge final : RowSink {
-    Judge(Engine& engine, Worker& own, uint64_t k, Sorter& to)
+  struct Scout final : RowSink {
+    Scout(Engine& engine, Worker& own, uint64_t k, Sorter& to)
         : worker(own), sorter(to), ranking(k, engine.tails(), own.output_memory.span(), *this) {}
     void add(const Rows& ranked) override { sorter.add(worker, ranked); }
 
@@ -19,19 +20,19 @@ void shortlist(Engine& engine, Totals& totals, uint64_t k, Sorter& sorter) {
     Sorter& sorter;
     Ranking ranking;
   };
-  std::vector<std::unique_ptr<Judge>> judges(engine.plan().workers);
+  std::vector<std::unique_ptr<Scout>> scouts(engine.plan().workers);
   const auto ranking_of = [&](Worker& worker) -> Ranking& {
-    auto& judge = judges[worker.index];
-    if (!judge) judge = std::make_unique<Judge>(engine, worker, k, sorter);
-    return judge->ranking;
+    auto& scout = scouts[worker.index];
+    if (!scout) scout = std::make_unique<Scout>(engine, worker, k, sorter);
+    return scout->ranking;
   };
   const auto least_count = [&](Worker& worker) { return ranking_of(worker).least_count(); };
   totals.reduce_all(engine, least_count, [&](Worker& worker, Reduced& keys) {
     keys.drain({.selection = {.min = least_count(worker)}, .with_payloads = true, .best = k},
                ranking_of(worker));
   });
-  for (const auto& judge : judges) {
-    if (judge) judge->ranking.flush();
+  for (const auto& scout : scouts) {
+    if (scout) scout->ranking.flush();
   }
 }
 
@@ -57,8 +58,9 @@ void print_best(Engine& engine, Sorter& sorter, uint64_t k, ByteSink& out) {
 Stats top(const Job& job, uint64_t k, ByteSink& out) {
   Engine engine(job);
   if (job.only_count) {
-    write_row_count(std::min(k, count_keys(engine, *tally_all_inputs(engine, {State::kSeen}, false), {})),
-                    job.format, out);
+    report_count(engine, *tally_all_inputs(engine, {State::kSeen}, prints_in_order(job)), {}, out, k);
+  } else if (engine.row_format().has_groups) {
+    print_top_of_groups(engine, *tally_all_inputs(engine, {State::kCount}, true), k, out);
   } else {
     Sorter sorter(engine, Lane::kBytes, false);
     if (const auto tally = tally_all_inputs(engine, {State::kCount}, false); k > 0) {

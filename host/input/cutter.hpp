@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -20,41 +21,37 @@ class LongRecordBuffer {
   friend class Cutter;
   std::mutex mutex_;
   Pages bytes_;
-  Pages spare_;
 };
 
 // Whole records, padded. Text ends with a record's end, even where the input did not.
 struct Cut {
   std::string_view bytes;
-  // For a long record only: the hold on the shared buffer, and its spare twin.
-  std::unique_lock<std::mutex> lease;
-  char* spare = nullptr;
+  uint64_t offset = 0;                 // in the stream
+  std::unique_lock<std::mutex> lease;  // for a long record: the hold on the shared buffer
 };
 
-// Input that cannot be cut into records. The catcher knows the place.
-struct CutError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// Cuts a stream into chunks of whole records.
+// Cuts a stream into chunks of whole records. Throws RecordError for input that it cannot cut.
 class Cutter {
  public:
   Cutter(std::unique_ptr<ByteStream> stream, const Framing& framing, LongRecordBuffer& long_record);
 
-  // Fills `buffer`, which is padded and of the same size on every call. Empty at the end.
-  std::optional<Cut> next(std::span<char> buffer);
+  // Fills `buffer`, which is padded and of the same size on every call, unless the stream is idle first.
+  // Empty at the end. `before_lease`, if there is one, is called before the shared buffer is taken.
+  std::optional<Cut> next(std::span<char> buffer, const std::function<void()>& before_lease = {});
   bool ended() const { return ended_; }
 
  private:
   size_t whole_records(std::string_view bytes) const;
-  std::string_view cut(char* start, size_t whole, size_t filled);
-  std::string_view cut_at_end(char* start, size_t filled);
+  size_t first_record_size(std::string_view bytes) const;
+  Cut cut(char* start, size_t whole, size_t filled);
+  Cut cut_at_end(char* start, size_t filled);
   Cut cut_long_record(std::string_view start);
 
   std::unique_ptr<ByteStream> stream_;
   Framing framing_;
   LongRecordBuffer& long_record_;
   std::string carried_;  // the start of the next record
+  uint64_t offset_ = 0;
   bool ended_ = false;
 };
 

@@ -1,15 +1,18 @@
 #include "host/input/source.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "host/error.hpp"
 #include "host/input/decoders.hpp"
 #include "host/input/files.hpp"
+#include "host/input/formats/detect.hpp"
 #include "host/input/lookahead.hpp"
 #include "host/memory/plan.hpp"
 #include "kernels/bytes.hpp"
@@ -27,6 +30,13 @@ class FileStream final : public ByteStream {
     const size_t got = ended_ ? 0 : file_.read(into);
     ended_ = got == 0;  // a terminal would wait for a second end
     return got;
+  }
+
+  bool is_idle_until(Deadline deadline) override {
+    using std::chrono::milliseconds;
+    const milliseconds left = std::chrono::ceil<milliseconds>(deadline - Deadline::clock::now());
+    pollfd request{file_.descriptor(), POLLIN, 0};
+    return !ended_ && ::poll(&request, 1, static_cast<int>(std::max(left, milliseconds(0)).count())) == 0;
   }
 
  private:
@@ -68,13 +78,14 @@ bool only_begins_as_if_packed(std::string_view head) {
 template <typename DecodeIf>
 bool decode(std::unique_ptr<Lookahead>& stream, DecodeIf decode_if) {
   const std::string_view head = stream->peek();
+  const std::optional<char> prompt_line_end = stream->prompt_line_end();
   std::unique_ptr<ByteStream> source = std::move(stream);
   auto decoded = decode_if(head, source);
   if (!decoded) {
     stream.reset(static_cast<Lookahead*>(source.release()));
     return false;
   }
-  stream = std::make_unique<Lookahead>(std::move(decoded));
+  stream = std::make_unique<Lookahead>(std::move(decoded), prompt_line_end);
   return true;
 }
 
@@ -91,13 +102,14 @@ uint64_t skip_nuls(Lookahead& stream) {
 uint64_t skip_lines(Lookahead& stream, uint64_t wanted, char line_end) {
   uint64_t skipped = 0;
   while (skipped < wanted && !stream.peek().empty()) {
-    std::string_view left = stream.peek();
+    const std::string_view ahead = stream.peek();
+    std::string_view left = ahead;
     while (skipped < wanted && !left.empty()) {
       const size_t end = left.find(line_end);
       skipped += end != std::string_view::npos;
       left.remove_prefix(std::min(end, left.size() - 1) + 1);
     }
-    stream.skip(stream.peek().size() - left.size());
+    stream.skip(ahead.size() - left.size());
   }
   return skipped;
 }
@@ -107,6 +119,16 @@ bool ends_lines_with_cr(std::string_view head) {
   return head.find('\n') == std::string_view::npos && std::ranges::count(head, '\r') > 1;
 }
 
+Format find_format(Lookahead& stream, const KeySpec& spec, const std::string& name) {
+  for (std::string_view head = stream.peek();; head = stream.peek_further()) {
+    if (auto format = detect_format(spec, head, !stream.can_peek_further(), name)) {
+      if (format->preamble_bytes == Lookahead::kMostBytes)
+        fail("{}:1: the header is longer than 1 MiB, which is the limit", name);
+      return std::move(*format);
+    }
+  }
+}
+
 File open_input(const std::string& path) {
   if (path != kStandardInput) return File::open_to_read(path);
   return {::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "(standard input)"};
@@ -114,25 +136,26 @@ File open_input(const std::string& path) {
 
 }  // namespace
 
-size_t foresee_decoder_bytes(const std::string& path) {
-  if (path == kStandardInput) return 0;
+std::optional<size_t> foresee_decoder_bytes(const std::string& path) {
+  if (std::error_code ignored; path == kStandardInput || !std::filesystem::is_regular_file(path, ignored))
+    return std::nullopt;
+  std::unique_ptr<ByteStream> decoded;
   try {
     const File file = File::open_to_read(path);
     std::array<char, 2 * kKiB> head;
     const size_t size = file.read(head);
     std::unique_ptr<ByteStream> start = std::make_unique<RangeStream>(file, ByteRange{0, size});
-    const auto decoded = decompress_if_packed({head.data(), size}, start, path, kMinDecoderBytes);
+    decoded = decompress_if_packed({head.data(), size}, start, path, kMinDecoderBytes);
     if (decoded) decoded->read({head.data(), 1});
   } catch (const DecoderMemoryError& error) {
     return error.needed_bytes;
-  } catch (const Error&) {
-    return 0;  // only its start was given; a real fault is met when the file is read
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): only its start was given
   }
-  return 0;
+  return decoded ? std::optional(kMinDecoderBytes) : std::nullopt;
 }
 
 Source::Source(const std::string& path, const SourceOptions& options)
-    : file_(open_input(path)), framing_(options.framing) {
+    : file_(open_input(path)), framing_(options.spec.framing) {
   struct stat status{};
   if (::fstat(file_.descriptor(), &status) != 0) file_.fail_with_errno();
   if (S_ISFIFO(status.st_mode)) ::fcntl(file_.descriptor(), F_SETPIPE_SZ, static_cast<int>(kMiB));
@@ -140,8 +163,10 @@ Source::Source(const std::string& path, const SourceOptions& options)
       S_ISREG(status.st_mode) && static_cast<size_t>(status.st_size) > Lookahead::kBytes;
   const off_t start = is_large_file ? ::lseek(file_.descriptor(), 0, SEEK_CUR) : 0;
 
-  auto stream = std::make_unique<Lookahead>(std::make_unique<FileStream>(file_));
   const bool is_text = framing_.binary == Binary::kNone;
+  auto stream = std::make_unique<Lookahead>(
+      std::make_unique<FileStream>(file_),
+      options.is_prompt && is_text ? std::optional(framing_.line_end) : std::nullopt);
   bool is_decoded = (is_text || !only_begins_as_if_packed(stream->peek())) &&
                     decode(stream, [&](std::string_view head, auto& source) {
                       return decompress_if_packed(head, source, name(), options.decoder_bytes);
@@ -157,21 +182,35 @@ Source::Source(const std::string& path, const SourceOptions& options)
     skipped_lines_ = skip_lines(*stream, options.skip_lines, framing_.line_end);
   }
 
-  if (is_large_file && !is_decoded) {
-    const uint64_t begin = start + stream->skipped();
-    records_ = {begin, std::max<uint64_t>(begin, status.st_size)};
+  Format format = needs_format(options.spec) ? find_format(*stream, options.spec, name()) : Format{};
+  if (format.preamble_bytes > 0) {
+    skipped_lines_ += std::ranges::count(stream->peek().substr(0, format.preamble_bytes), framing_.line_end);
+    stream->skip(format.preamble_bytes);
+  }
+  if (options.first_step) format.first_step = options.first_step;
+  // The meaning of a line depends on all before it where quotes may hide line ends, or fields may change.
+  const bool can_start_anywhere = !format.cell_separator && format.directive.empty();
+  reading_ = std::make_shared<Reading>(options.spec, std::move(format), name());
+  can_be_read_again_ = is_large_file && !is_decoded && path != kStandardInput;
+  start_ = start + stream->skipped();
+
+  if (is_large_file && !is_decoded && can_start_anywhere) {
+    records_ = {start_, std::max<uint64_t>(start_, status.st_size)};
     ::lseek(file_.descriptor(), 0, SEEK_END);  // as if read, for whoever shares standard input
   } else {
     stream_ = std::move(stream);
   }
 }
 
-std::unique_ptr<ByteStream> Source::open_range(ByteRange part) const {
+ByteRange Source::records_starting_in(ByteRange part) const {
   const uint64_t begin = next_record_start(part.begin, part.end);
   // The search may stop inside a record that is too long, which is then refused as it is read.
   const uint64_t farthest = std::min(records_->end, part.end + kMaxRecordBytes + 2);
-  const uint64_t end = begin < part.end ? next_record_start(part.end, farthest) : begin;
-  return std::make_unique<RangeStream>(file_, ByteRange{begin, end});
+  return {begin, begin < part.end ? next_record_start(part.end, farthest) : begin};
+}
+
+std::unique_ptr<ByteStream> Source::open_range(ByteRange range) const {
+  return std::make_unique<RangeStream>(file_, range);
 }
 
 // The first start of a record from `from` on, or `limit` if there is none before that.

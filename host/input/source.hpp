@@ -6,7 +6,7 @@
 
 #include "host/file.hpp"
 #include "host/input/byte_stream.hpp"
-#include "kernels/key_spec.hpp"
+#include "host/input/formats/reading.hpp"
 
 namespace bitsift {
 
@@ -18,16 +18,19 @@ struct ByteRange {
 };
 
 struct SourceOptions {
-  Framing framing;
+  const KeySpec& spec;  // must outlive the source and its reading
   uint64_t skip_lines = 0;
   size_t decoder_bytes = 0;
+  bool is_prompt = false;   // a slow pipe's first lines decide its format, if they can
+  cpu::StepPtr first_step;  // before those of the recipe
 };
 
-// What the start of a regular file asks for its decoder, if that is more than kMinDecoderBytes; else 0.
-size_t foresee_decoder_bytes(const std::string& path);
+// What the start of a compressed regular file asks for its decoder, and at least kMinDecoderBytes. Empty for
+// any other file.
+std::optional<size_t> foresee_decoder_bytes(const std::string& path);
 
 // An open input, positioned at its first record: decompressed, in UTF-8, and past leading NULs, a
-// byte-order mark and skipped lines.
+// byte-order mark, skipped lines and a header.
 class Source {
  public:
   Source(const std::string& path, const SourceOptions& options);
@@ -35,11 +38,16 @@ class Source {
   const std::string& name() const { return file_.name(); }
   uint64_t skipped_nuls() const { return skipped_nuls_; }
   uint64_t skipped_lines() const { return skipped_lines_; }
+  const std::shared_ptr<const Reading>& reading() const { return reading_; }
+  // Whether the records lie in the named file just as they are read, from `start` on.
+  bool can_be_read_again() const { return can_be_read_again_; }
+  uint64_t start() const { return start_; }
 
   // Where the records lie, for a large plain file. Then `open_range` reads them; else `take_stream` does.
   const std::optional<ByteRange>& records() const { return records_; }
-  // The records that start within `part`. Thread-safe.
-  std::unique_ptr<ByteStream> open_range(ByteRange part) const;
+  // These two are thread-safe.
+  ByteRange records_starting_in(ByteRange part) const;
+  std::unique_ptr<ByteStream> open_range(ByteRange range) const;
   std::unique_ptr<ByteStream> take_stream() { return std::move(stream_); }
 
  private:
@@ -49,6 +57,9 @@ class Source {
   Framing framing_;
   uint64_t skipped_nuls_ = 0;
   uint64_t skipped_lines_ = 0;
+  std::shared_ptr<const Reading> reading_;
+  bool can_be_read_again_ = false;
+  uint64_t start_ = 0;
   std::optional<ByteRange> records_;
   std::unique_ptr<ByteStream> stream_;
 };

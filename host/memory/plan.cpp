@@ -18,6 +18,7 @@ constexpr size_t kWorkerBytes = 1536 * kKiB;
 // Beyond this budget, shares of the rest are put by for what cannot be foreseen.
 constexpr uint64_t kTightMemory = 1024 * kMiB;
 constexpr size_t kDecoderShare = 8;
+constexpr size_t kSideDecodersShare = 4;
 constexpr size_t kTailShare = 16;
 constexpr size_t kMinTailBytes = 512 * kKiB;
 constexpr size_t kMinPoolBytes = 4 * kMiB;
@@ -37,12 +38,19 @@ Plan make_plan(uint64_t memory, unsigned threads, const Demand& demand) {
   plan.range_bytes = 16 * demand.chunk_bytes;
   const uint64_t plenty = memory - std::min(memory, kTightMemory);
   plan.decoder_bytes = std::max({kMinDecoderBytes, demand.decoder_bytes, plenty / kDecoderShare});
+  plan.side_decoder_bytes = std::max(kMinDecoderBytes, demand.decoder_bytes);
+  const uint64_t affordable = (memory - std::min(memory, kMinMemory + demand.other_bytes)) /
+                              kSideDecodersShare / plan.side_decoder_bytes;
+  if (const uint64_t side = std::min<uint64_t>({threads, demand.compressed_files, affordable}); side > 1) {
+    plan.side_decoders = static_cast<unsigned>(side);
+  }
   plan.tail_bytes = kMinTailBytes + plenty / kTailShare;
   std::random_device entropy;  // logs hold text chosen by strangers, so no fixed hash will do
   plan.hasher.seed = uint64_t{entropy()} << 32 | entropy();
 
-  const size_t copies = demand.joins_fields ? 2 : 1;
-  const size_t shared_reading = copies * (kMaxRecordBytes + 2 * demand.chunk_bytes) + plan.decoder_bytes;
+  const size_t copies = demand.rewrites_keys ? 2 : 1;
+  const size_t shared_reading = copies * (kMaxRecordBytes + 2 * demand.chunk_bytes) + plan.decoder_bytes +
+                                plan.side_decoders * plan.side_decoder_bytes;
   const auto phase_bytes = [&](size_t workers, bool roomy) {
     const size_t buffers = (4 + copies) * demand.chunk_bytes;  // its own, two of a stream, a record's start
     return std::max(shared_reading + workers * (buffers + scanner_bytes(roomy)), workers * kMinFinishBytes);

@@ -14,9 +14,10 @@ inline constexpr size_t kMinDecoderBytes = 10 * kMiB;  // xz -6, zstd -19
 // What a job needs whatever its budget.
 struct Demand {
   size_t chunk_bytes = 0;
-  bool joins_fields = false;  // then a long record needs its length twice
-  size_t decoder_bytes = 0;   // the most that an input is known to need
-  size_t other_bytes = 0;     // such as the list of files, and the backend's own
+  bool rewrites_keys = false;  // then a long record needs its length twice
+  size_t decoder_bytes = 0;    // the most that an input is known to need
+  size_t compressed_files = 0;
+  size_t other_bytes = 0;  // such as the list of files, and the backend's own
 };
 
 // How a memory budget is spent. Reading and finishing never overlap, so they share one part of it.
@@ -38,6 +39,8 @@ struct Plan {
   size_t range_bytes = 0;    // the most of a file that one task reads
   size_t scanner_bytes = 0;  // each worker's
   size_t decoder_bytes = 0;
+  unsigned side_decoders = 0;  // further ones, for workers that each read a whole file
+  size_t side_decoder_bytes = 0;
 
   // Each worker's, while finishing.
   size_t table_bytes = 0;

@@ -25,8 +25,6 @@ bool is_c1_control(std::string_view character) {
   return character.size() == 2 && character[0] == '\xC2' && static_cast<uint8_t>(character[1]) < 0xA0;
 }
 
-char* write(std::string_view text, char* out) { return std::ranges::copy(text, out).out; }
-
 }  // namespace
 
 char* write_hex(std::string_view bytes, char* out) {
@@ -45,16 +43,16 @@ char* escape_for_json(std::string_view bytes, char* out, bool& lossy) {
       if (c == '"' || c == '\\') *out++ = '\\';
       *out++ = bytes[at];
     } else if (c == '\t') {
-      out = write("\\t", out);
+      out = write_text("\\t", out);
     } else if (c < 0x80) {
-      out = write_hex(bytes.substr(at, 1), write("\\u00", out));
+      out = write_hex(bytes.substr(at, 1), write_text("\\u00", out));
     } else if (const size_t length = multibyte_length(bytes.substr(at))) {
       const bool is_control = is_c1_control(bytes.substr(at, length));
-      out = is_control ? write_hex(bytes.substr(at + 1, 1), write("\\u00", out))
-                       : write(bytes.substr(at, length), out);
+      out = is_control ? write_hex(bytes.substr(at + 1, 1), write_text("\\u00", out))
+                       : write_text(bytes.substr(at, length), out);
       at += length - 1;
     } else {
-      out = write("\\ufffd", out);
+      out = write_text("\\ufffd", out);
       lossy = true;
     }
   }
@@ -73,8 +71,8 @@ char* escape_for_terminal(std::string_view bytes, char* out) {
     const auto c = static_cast<uint8_t>(bytes[at]);
     size_t length = c >= 0x80 ? multibyte_length(bytes.substr(at)) : (c >= 0x20 && c != 0x7F) || c == '\t';
     if (is_c1_control(bytes.substr(at, length))) length = 0;
-    out =
-        length > 0 ? write(bytes.substr(at, length), out) : write_hex(bytes.substr(at, 1), write("\\x", out));
+    out = length > 0 ? write_text(bytes.substr(at, length), out)
+                     : write_hex(bytes.substr(at, 1), write_text("\\x", out));
     at += std::max<size_t>(length, 1);
   }
   return out;
@@ -84,6 +82,14 @@ std::string escape_for_terminal(std::string_view bytes) {
   std::string text(kMaxEscapedBytes * bytes.size(), '\0');
   text.resize(escape_for_terminal(bytes, text.data()) - text.data());
   return text;
+}
+
+bool is_utf8(std::string_view bytes) {
+  for (size_t at = 0, length = 0; at < bytes.size(); at += length) {
+    length = static_cast<uint8_t>(bytes[at]) < 0x80 ? 1 : multibyte_length(bytes.substr(at));
+    if (length == 0) return false;
+  }
+  return true;
 }
 
 size_t whole_characters(std::string_view bytes) {

@@ -16,8 +16,13 @@ std::string escape_for_json(std::string_view bytes);
 // Control characters other than tab, and bytes that are not UTF-8, become \xNN.
 char* escape_for_terminal(std::string_view bytes, char* out);
 std::string escape_for_terminal(std::string_view bytes);
+inline char* write_text(std::string_view text, char* out) {
+  std::char_traits<char>::copy(out, text.data(), text.size());
+  return out + text.size();
+}
 char* write_hex(std::string_view bytes, char* out);
 
+bool is_utf8(std::string_view bytes);
 // Where to cut `bytes`, which more follow, so that no UTF-8 character is divided.
 size_t whole_characters(std::string_view bytes);
 

@@ -8,6 +8,8 @@
 
 #include "host/output/digits.hpp"
 #include "host/output/escape.hpp"
+#include "kernels/groups.hpp"
+#include "kernels/separators.hpp"
 
 namespace bitsift {
 namespace {
@@ -15,9 +17,8 @@ namespace {
 constexpr size_t kMaxFrameBytes = 96;  // a row, less the bytes of a text key, and with room to overwrite
 static_assert(kMaxEscapedBytes * kMaxRowKeyBytes + 2 * kMaxFrameBytes <= RowWriter::kMinBufferBytes);
 
-char* write(std::string_view text, char* out) {
-  std::memcpy(out, text.data(), text.size());
-  return out + text.size();
+std::optional<Tail> tail_if_any(std::string_view key) {
+  return is_shortened(key) ? std::optional(tail_of(key)) : std::nullopt;
 }
 
 }  // namespace
@@ -40,15 +41,21 @@ inline void RowWriter::reserve(size_t bytes) {
 }
 
 inline char* RowWriter::begin_row(uint64_t count, char* out) const {
-  if (format_.style == Style::kJson) {
-    if (!with_counts_) return write(R"({"key":")", out);
-    return write(R"(,"key":")", write_unsigned(count, write(R"({"count":)", out)));
-  }
-  return with_counts_ ? write("\t", write_unsigned(count, out)) : out;
+  if (format_.style != Style::kJson) return with_counts_ ? write_text("\t", write_unsigned(count, out)) : out;
+  if (!format_.has_groups) *out++ = '{';
+  return with_counts_ ? write_text(",", write_unsigned(count, write_text(R"("count":)", out))) : out;
+}
+
+// Each field has left a separator after it.
+inline void RowWriter::end_row() {
+  at_ =
+      format_.style == Style::kJson ? write_text("}\n", at_ - 1) : write_text({&format_.row_end, 1}, at_ - 1);
 }
 
 void RowWriter::add(const Rows& rows) {
-  if (rows.lane == Lane::kBytes) {
+  if (format_.has_groups) {
+    for (size_t i = 0; i < rows.size; ++i) add_grouped(rows.texts[i], rows.payload_of(i));
+  } else if (rows.lane == Lane::kBytes) {
     for (size_t i = 0; i < rows.size; ++i) add_text(rows.texts[i], rows.payload_of(i));
   } else if (rows.lane == Lane::kIpv4) {
     add_numbers(rows, [](uint64_t key, char* out) { return write_ipv4(key, out); });
@@ -73,8 +80,9 @@ void RowWriter::add_numbers(const Rows& rows, WriteKey write_key) {
       for (size_t i = first; i < last; ++i) *(out = write_key(keys[i], out))++ = row_end;
     } else {
       for (size_t i = first; i < last; ++i) {
-        out = write_key(keys[i], begin_row(rows.payload_of(i), out));
-        out = json ? write("\"}\n", out) : write({&row_end, 1}, out);
+        out = begin_row(rows.payload_of(i), out);
+        out = write_key(keys[i], json ? write_text(R"("key":")", out) : out);
+        out = json ? write_text("\"}\n", out) : write_text({&row_end, 1}, out);
       }
     }
     at_ = out;
@@ -84,46 +92,105 @@ void RowWriter::add_numbers(const Rows& rows, WriteKey write_key) {
 inline void RowWriter::add_text(std::string_view key, uint64_t count) {
   reserve(2 * kMaxFrameBytes + key.size());
   at_ = begin_row(count, at_);
-  if (format_.style == Style::kJson) {
-    bool lossy = false;
-    write_in_pieces(key,
-                    [&](std::string_view piece, char* out) { return escape_for_json(piece, out, lossy); });
-    if (lossy) {
-      at_ = write(R"(","key_hex":")", at_);
-      write_in_pieces(key, write_hex);
-    }
-    at_ = write("\"}\n", at_);
-    return;
+  if (format_.style != Style::kPlain || format_.escapes_keys || is_shortened(key)) {
+    write_field("key", {head_of(key), tail_if_any(key), format_.escapes_keys});
+    return end_row();
   }
-  if (format_.style == Style::kTerminal) {
-    write_in_pieces(key, [](std::string_view piece, char* out) { return escape_for_terminal(piece, out); });
-  } else if (is_shortened(key)) {
-    write_in_pieces(key, write);
-  } else {
-    copy_padded(at_, key);
-    at_ += key.size();
-  }
+  copy_padded(at_, key);
+  at_ += key.size();
   *at_++ = format_.row_end;
 }
 
-// Passes the whole key through `write_piece`, and leaves room for the end of the row.
+void RowWriter::add_grouped(std::string_view key, uint64_t count) {
+  const std::string_view group = group_of(key);
+  reserve(kMaxFrameBytes);
+  if (format_.style == Style::kJson) *at_++ = '{';
+  if (const Number number = decode_number(group); number.lane != Lane::kBytes) {
+    write_field("group", number);
+  } else {
+    write_field("group", {decode_group_text(group), {}, format_.escapes_groups});
+  }
+  at_ = begin_row(count, at_);
+  if (const std::string_view rest = head_of(key).substr(group.size()); !rest.empty()) {
+    const Number number = decode_number(rest);
+    number.lane != Lane::kBytes
+        ? write_field("key", number)
+        : write_field("key", {rest.substr(1), tail_if_any(key), format_.escapes_keys});
+  }
+  end_row();
+}
+
+void RowWriter::add_records(std::span<const std::string_view> records, bool is_binary) {
+  for (const std::string_view record : records) {
+    reserve(kMaxFrameBytes + std::min(record.size(), kMaxRowKeyBytes));
+    if (format_.style == Style::kPlain && record.size() <= kMaxRowKeyBytes) {
+      at_ = write_text(record, at_);
+      *at_ = format_.row_end;
+      at_ += !is_binary;
+      continue;
+    }
+    if (format_.style == Style::kJson) *at_++ = '{';
+    write_field("record", Value{record});
+    end_row();
+  }
+}
+
+void RowWriter::write_field(std::string_view name, const Number& number) {
+  std::array<char, kMaxDigitsWritten> digits;
+  const auto write = number.lane == Lane::kIpv4 ? write_ipv4
+                     : is_negative(number.lane) ? write_negative
+                                                : write_unsigned;
+  write_field(name, Value{{digits.data(), write(number.value, digits.data())}});
+}
+
+// Leaves a separator, and room for a count and the end of the row.
+void RowWriter::write_field(std::string_view name, const Value& value) {
+  if (format_.style == Style::kJson) {
+    bool lossy = false;
+    reserve(kMaxFrameBytes);
+    at_ = write_text(R"(":")", write_text(name, write_text("\"", at_)));
+    write_in_pieces(value,
+                    [&](std::string_view piece, char* out) { return escape_for_json(piece, out, lossy); });
+    if (lossy) {
+      at_ = write_text(R"(_hex":")", write_text(name, write_text(R"(",")", at_)));
+      write_in_pieces(value, write_hex);
+    }
+    at_ = write_text("\",", at_);
+    return;
+  }
+  write_in_pieces(value, [&](std::string_view piece, char* out) {
+    if (format_.style == Style::kPlain)
+      return value.is_escaped ? escape_separators(piece, out) : write_text(piece, out);
+    std::array<char, 2 * kMaxRowKeyBytes> escaped;
+    if (value.is_escaped) piece = {escaped.data(), escape_separators(piece, escaped.data())};
+    return escape_for_terminal(piece, out);
+  });
+  *at_++ = '\t';
+}
+
+// Passes the whole value through `write_piece`, with no character divided.
 template <typename Write>
-void RowWriter::write_in_pieces(std::string_view key, Write write_piece) {
+void RowWriter::write_in_pieces(const Value& value, Write write_piece) {
   const auto emit = [&](std::string_view piece) {
     reserve(kMaxEscapedBytes * piece.size() + kMaxFrameBytes);
     at_ = write_piece(piece, at_);
   };
-  if (!is_shortened(key)) return emit(key);
+  std::string_view head = value.head;
+  while (head.size() > kMaxRowKeyBytes) {
+    const size_t whole = whole_characters(head.substr(0, kMaxRowKeyBytes));
+    emit(head.substr(0, whole));
+    head.remove_prefix(whole);
+  }
+  if (!value.tail) return emit(head);
 
-  const Tail tail = tail_of(key);
   std::array<char, kMaxRowKeyBytes> piece;
-  size_t filled = head_of(key).copy(piece.data(), piece.size());
-  for (uint64_t from = 0; from < tail.size;) {
-    const size_t more = std::min<uint64_t>(piece.size() - filled, tail.size - from);
-    tails_.read(tail, from, {piece.data() + filled, more});
+  size_t filled = head.copy(piece.data(), piece.size());
+  for (uint64_t from = 0, size = value.tail->size; from < size;) {
+    const size_t more = std::min<uint64_t>(piece.size() - filled, size - from);
+    tails_.read(*value.tail, from, {piece.data() + filled, more});
     from += more;
     filled += more;
-    const size_t whole = from < tail.size ? whole_characters({piece.data(), filled}) : filled;
+    const size_t whole = from < size ? whole_characters({piece.data(), filled}) : filled;
     emit({piece.data(), whole});
     filled = std::copy(piece.data() + whole, piece.data() + filled, piece.data()) - piece.data();
   }

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "host/output/byte_sink.hpp"
 #include "kernels/long_keys.hpp"
+#include "kernels/parse.hpp"
 #include "kernels/rows.hpp"
 
 namespace bitsift {
@@ -17,6 +19,11 @@ enum class Style : uint8_t {
 struct RowFormat {
   Style style = Style::kPlain;
   char row_end = '\n';  // not of JSON
+
+  // The engine sets these.
+  bool has_groups = false;    // each key is a group, and then the key unless the row only counts the group
+  bool escapes_keys = false;  // their backslashes, tabs and line ends
+  bool escapes_groups = false;
 };
 
 // Prints rows into a buffer, which goes to the sink when it is full.
@@ -27,15 +34,28 @@ class RowWriter final : public RowSink {
   RowWriter(RowFormat format, bool with_counts, const Tails& tails, std::span<char> buffer, ByteSink& sink);
 
   void add(const Rows& rows) override;
+  // Each as it was read, and then the end of a row unless it `is_binary`.
+  void add_records(std::span<const std::string_view> records, bool is_binary);
   void flush();
 
  private:
+  // A text of any length.
+  struct Value {
+    std::string_view head;
+    std::optional<Tail> tail;
+    bool is_escaped = false;
+  };
+
   template <typename WriteKey>
   void add_numbers(const Rows& rows, WriteKey write_key);
   void add_text(std::string_view key, uint64_t count);
+  void add_grouped(std::string_view key, uint64_t count);
+  void write_field(std::string_view name, const Value& value);
+  void write_field(std::string_view name, const Number& number);
   template <typename Write>
-  void write_in_pieces(std::string_view key, Write write);
+  void write_in_pieces(const Value& value, Write write);
   char* begin_row(uint64_t count, char* out) const;
+  void end_row();
   void reserve(size_t bytes);
 
   const RowFormat format_;

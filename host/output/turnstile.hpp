@@ -29,13 +29,13 @@ class Turnstile {
     ~Turn() override;
 
     void write(std::string_view bytes) override;
+    // Waits as the first write does.
+    void begin();
     bool has_begun() const { return has_begun_; }
     // Lets the next one write. It has no ticket afterwards.
     void finish();
 
    private:
-    void begin();
-
     Turnstile& turnstile_;
     std::optional<uint64_t> ticket_;
     bool has_begun_ = false;

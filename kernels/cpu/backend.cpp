@@ -10,9 +10,9 @@ class CpuScanner final : public Scanner {
  public:
   CpuScanner(const Context& context, std::span<char> memory) : parser_(context), combiner_(context, memory) {}
 
-  ScanReport scan(const Chunk& chunk, const KeySpec& spec, RowSink& sink) override {
+  ScanReport scan(const Chunk& chunk, const Recipe& recipe, RowSink& sink) override {
     SinkOf combine([&](const Rows& rows) { combiner_.add(rows, sink); });
-    return parser_.parse(chunk, spec, combine);
+    return parser_.parse(chunk, recipe, combine);
   }
 
   void flush(RowSink& sink) override { combiner_.flush(sink); }

@@ -43,18 +43,13 @@ class IntegerTable final : public Table {
     return true;
   }
 
-  void mark(const Rows& rows) override {
+  void locate(const Rows& rows, uint64_t** payloads) const override {
     if constexpr (kHasPayloads) {
-      std::pair<Slot*, size_t> hits[kBatchRows + 1];
-      size_t found = 0;
       probe_all(rows, [&](size_t row, uint64_t key, Slot& slot) {
-        hits[found] = {&slot, row};
-        found += slot.key == key;
+        uint64_t* const choices[] = {nullptr, &slot.payload};  // which needs no branch
+        payloads[row] = choices[slot.key == key];
         return (slot.key == key) | (slot.key == 0);
       });
-      for (const auto& [slot, row] : std::span(hits, found)) {
-        mark_payload(slot->payload, rows.payload_of(row));
-      }
     }
   }
 

@@ -3,58 +3,75 @@
 #include <string_view>
 
 #include "kernels/backend.hpp"
+#include "kernels/cpu/batch.hpp"
 #include "kernels/cpu/numbers.hpp"
 
 namespace bitsift::cpu {
 
-// Takes a chunk to rows a batch at a time: records, then their counts, then their fields, then the keys'
-// lanes. Each step is one tight loop over the batch.
+// A batch of records in input order, by id.
+struct Records {
+  const Spans& texts;  // without their ends
+  const Fate* fates;
+  const std::string_view* groups;  // encoded; empty for a record that has none
+};
+
+// Takes the keys of a batch through `add`, and then its records. The payload of a key says whose it is.
+class RecordSink : public RowSink {
+ public:
+  // The payload of the record with id 0 of the next batch.
+  virtual uint64_t first_payload() const = 0;
+  virtual void add_records(const Records& records) = 0;
+};
+
+// Takes a chunk to rows a batch at a time: its records, then the recipe's steps, then the keys' lanes.
+// Without `Context::tails` it gives long keys whole.
 class Parser {
  public:
   explicit Parser(const Context& context);
 
-  ScanReport parse(const Chunk& chunk, const KeySpec& spec, RowSink& sink);
+  ScanReport parse(const Chunk& chunk, const Recipe& recipe, RowSink& sink);
+  // With `joins_groups`, each key begins with its group, as those of `parse` do.
+  ScanReport parse_records(const Chunk& chunk, const Recipe& recipe, bool joins_groups, RecordSink& sink);
 
  private:
-  static constexpr uint32_t kNowhere = ~uint32_t{0};
-
+  ScanReport parse_chunk(const Chunk& chunk, const Recipe& recipe, RowSink& sink);
   void parse_binary();
   void parse_text();
+  void begin_batch();
+  void end_batch();
 
-  template <typename Keep>
-  void keep_if(Keep keep);
-  void take_counts();
-  void take_field();
-  void take_joined_fields();
+  const Spans& keys() const { return batch_.has_keys ? batch_.values : batch_.records; }
+  void classify();
   void take_integers();
-  void reject_keyless(size_t row);
-  void reject_bad(size_t row, Fault fault);
+  void take_addresses();
 
+  void emit();
   template <typename T>
   size_t select(uint32_t flag, const Column<T>& from, Column<T>& into) const;
-  const uint64_t* counts_of(Lane lane, bool is_whole_batch);
+  const uint64_t* payloads_of(Lane lane, bool is_whole_batch);
   void emit_numbers();
-  void emit_texts(bool is_whole_batch);
+  void emit_grouped();
+  void emit_texts(size_t count, const uint64_t* payloads);
 
   const bool adds_counts_;
-  Tails& tails_;
+  Tails* const tails_;
 
   // Of the chunk being parsed.
   const Chunk* chunk_ = nullptr;
-  const KeySpec* spec_ = nullptr;
+  const Recipe* recipe_ = nullptr;
   RowSink* sink_ = nullptr;
-  ScanReport report_;
-  uint32_t first_keyless_ = kNowhere;
-  uint32_t first_bad_ = kNowhere;
+  RecordSink* record_sink_ = nullptr;
+  bool joins_groups_ = false;
+  bool has_payloads_ = false;
 
   // Of the batch.
-  Spans keys_;
-  Spans fields_;
+  Batch batch_;
+  Spans all_records_;
   Numbers numbers_;
-  Column<uint64_t> counts_;
-  Column<uint64_t> lane_values_;
-  Column<uint64_t> lane_counts_;
   Column<std::string_view> texts_;
+  Column<uint64_t> payloads_;
+  Column<uint64_t> lane_values_;
+  Column<uint64_t> lane_payloads_;
 };
 
 }  // namespace bitsift::cpu

@@ -4,52 +4,17 @@
 #include <utility>
 
 #include "kernels/bytes.hpp"
+#include "kernels/cpu/csv.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/records.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "kernels/cpu/masks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bitsift::cpu::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-// A bit for each of the 64 bytes at `at` that is `a` or `b`.
-HWY_INLINE uint64_t find_bytes(const char* at, char a, char b) {
-  const hn::CappedTag<uint8_t, 64> d;
-  uint64_t found = 0;
-  for (size_t i = 0; i < 64; i += hn::Lanes(d)) {
-    const auto bytes = hn::LoadU(d, reinterpret_cast<const uint8_t*>(at) + i);
-    const auto matches = hn::Or(hn::Eq(bytes, hn::Set(d, a)), hn::Eq(bytes, hn::Set(d, b)));
-    uint64_t part = 0;
-    hn::StoreMaskBits(d, matches, reinterpret_cast<uint8_t*>(&part));
-    found |= part << i;
-  }
-  return found;
-}
-
-// The bits from `count` up.
-HWY_INLINE uint64_t bits_from(size_t count) { return count < 64 ? ~uint64_t{0} << count : 0; }
-
-// The position of the lowest bit, or 64.
-HWY_INLINE unsigned lowest(uint64_t bits) {
-#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2  // GCC gives std::countr_zero a branch here
-  return static_cast<unsigned>(_tzcnt_u64(bits));
-#else
-  return std::countr_zero(bits);
-#endif
-}
-
-HWY_INLINE unsigned nth_lowest(uint64_t bits, size_t skip) {
-#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3  // some older processors have a very slow pdep
-  return lowest(_pdep_u64(uint64_t{1} << (skip & 63), bits));
-#else
-  for (; skip > 0; --skip) bits &= bits - 1;
-  return lowest(bits);
-#endif
-}
 
 template <int kCount>
 HWY_INLINE void list_lowest(uint64_t& bits, uint32_t base, uint32_t* out) {
@@ -110,6 +75,14 @@ HWY_INLINE size_t find_ends(RecordCursor& cursor, const Framing& framing, uint32
   return found;
 }
 
+size_t find_table_ends(RecordCursor& cursor, char separator, uint32_t* ends) {
+  const size_t from = cursor.record_start;
+  const size_t found =
+      cpu::find_row_ends(cursor.text, from, from + kBatchBytes, separator, true, kBatchRows, ends);
+  cursor.searched = found > 0 ? ends[found - 1] + 1 : cursor.text.size();
+  return found;
+}
+
 // Looks at every byte where records are short, and only at their last where they are long.
 HWY_INLINE bool may_end_with_cr(const Spans& records, size_t from, size_t to) {
   uint8_t found = 0;
@@ -142,10 +115,11 @@ void find_records(RecordCursor& cursor, const Framing& framing, Spans& records) 
   bounds[0] = static_cast<uint32_t>(cursor.record_start - 1);
   uint32_t* const ends = bounds.data() + 1;
   const size_t usual_size = cursor.searched / (cursor.ends + 1);
-  const size_t found = framing.split     ? find_ends<8, true>(cursor, framing, ends)
-                       : usual_size > 96 ? find_ends<1, false>(cursor, framing, ends)
-                       : usual_size > 40 ? find_ends<2, false>(cursor, framing, ends)
-                                         : find_ends<8, false>(cursor, framing, ends);
+  const size_t found = framing.cell_separator ? find_table_ends(cursor, *framing.cell_separator, ends)
+                       : framing.split        ? find_ends<8, true>(cursor, framing, ends)
+                       : usual_size > 96      ? find_ends<1, false>(cursor, framing, ends)
+                       : usual_size > 40      ? find_ends<2, false>(cursor, framing, ends)
+                                              : find_ends<8, false>(cursor, framing, ends);
   uint32_t shortest = 1;
   for (size_t i = 0; i < found; ++i) {
     records.starts[i] = bounds[i] + 1;
@@ -166,7 +140,7 @@ class FieldFinder {
   FieldFinder(char a, char b) : a_(a), b_(b) {}
 
   // Two loops with short chains of dependent steps run much faster than one with a long chain.
-  HWY_INLINE bool find_all(const Spans& records, size_t skip, Spans& fields) const {
+  HWY_INLINE void find_all(const Spans& records, size_t skip, Spans& fields) const {
     const char* const text = fields.text = records.text;
     const size_t count = fields.size = records.size;
     const auto find_starts = [&](auto start_of) HWY_ATTR {
@@ -183,14 +157,13 @@ class FieldFinder {
       find_starts([&](const char* record, size_t size) HWY_ATTR { return find_start(record, size, skip); });
     }
 
-    bool any_empty = false;
     for (size_t i = 0; i < count; ++i) {
       const uint32_t start = fields.starts[i];
-      const size_t left = records.starts[i] + records.sizes[i] - start;
-      fields.sizes[i] = start == kMissingField ? 0 : static_cast<uint32_t>(find_size(text + start, left));
-      any_empty |= fields.sizes[i] == 0;
+      const char* const end = text + records.starts[i] + records.sizes[i];
+      fields.sizes[i] = start == kMissingField
+                            ? 0
+                            : static_cast<uint32_t>(find_first(text + start, end, a_, b_) - (text + start));
     }
-    return any_empty;
   }
 
  private:
@@ -220,18 +193,11 @@ class FieldFinder {
     return kMissingField;
   }
 
-  HWY_INLINE size_t find_size(const char* field, size_t most) const {
-    for (size_t at = 0;; at += 64) {
-      const size_t size = std::min<size_t>(at + lowest(find_bytes(field + at, a_, b_)), most);
-      if (size < at + 64) return size;
-    }
-  }
-
   const char a_;
   const char b_;
 };
 
-bool find_fields(const Spans& records, unsigned number, std::optional<char> delimiter, Spans& fields) {
+void find_fields(const Spans& records, unsigned number, std::optional<char> delimiter, Spans& fields) {
   return delimiter ? FieldFinder<false>(*delimiter, *delimiter).find_all(records, number - 1, fields)
                    : FieldFinder<true>(' ', '\t').find_all(records, number - 1, fields);
 }
@@ -239,7 +205,7 @@ bool find_fields(const Spans& records, unsigned number, std::optional<char> deli
 uint64_t count_bytes(std::string_view text, char byte) {
   uint64_t count = 0;
   for (size_t at = 0; at < text.size(); at += 64) {
-    count += hwy::PopCount(find_bytes(text.data() + at, byte, byte) & ~bits_from(text.size() - at));
+    count += hwy::PopCount(find_bytes(text.data() + at, byte) & ~bits_from(text.size() - at));
   }
   return count;
 }
@@ -259,8 +225,8 @@ void find_records(RecordCursor& cursor, const Framing& framing, Spans& records) 
   HWY_DYNAMIC_DISPATCH(find_records)(cursor, framing, records);
 }
 
-bool find_fields(const Spans& records, unsigned number, std::optional<char> delimiter, Spans& fields) {
-  return HWY_DYNAMIC_DISPATCH(find_fields)(records, number, delimiter, fields);
+void find_fields(const Spans& records, unsigned number, std::optional<char> delimiter, Spans& fields) {
+  HWY_DYNAMIC_DISPATCH(find_fields)(records, number, delimiter, fields);
 }
 
 uint64_t count_bytes(std::string_view text, char byte) {

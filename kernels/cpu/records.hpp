@@ -23,12 +23,8 @@ struct RecordCursor {
 // Finds up to kBatchRows further records that are not empty, each without its end or the CR before its LF.
 void find_records(RecordCursor& cursor, const Framing& framing, Spans& records);
 
-// The start of a field that a record lacks. Its size is 0.
-inline constexpr uint32_t kMissingField = ~uint32_t{0};
-
-// Finds field `number`, counted from 1, of each record, none of which is empty. Returns whether any is
-// missing or empty.
-bool find_fields(const Spans& records, unsigned number, std::optional<char> delimiter, Spans& fields);
+// Finds field `number`, counted from 1, of each record, none of which is empty.
+void find_fields(const Spans& records, unsigned number, std::optional<char> delimiter, Spans& fields);
 
 uint64_t count_bytes(std::string_view text, char byte);
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -21,8 +20,9 @@ class Table : public Reducer {
   virtual uint64_t size() const = 0;
   // The part of its memory that it has touched.
   virtual size_t footprint() const = 0;
-  // ORs each row's payload into its key's, if the table has that key. Calls may overlap each other.
-  virtual void mark(const Rows& rows) = 0;
+  // Gives the address of each key's payload, or null if the table lacks the key. Calls may overlap each
+  // other. The state must not be kSeen.
+  virtual void locate(const Rows& rows, uint64_t** payloads) const = 0;
 };
 
 inline constexpr size_t kMinTableBytes = size_t{64} << 10;
@@ -47,14 +47,6 @@ struct PlaneSpec {
 std::unique_ptr<Table> make_integer_table(const Context& context, const TableSpec& spec);
 std::unique_ptr<Table> make_text_table(const Context& context, const TableSpec& spec);
 std::unique_ptr<Reducer> make_plane(const Aggregate& aggregate, const PlaneSpec& spec);
-
-// ORs into a payload that other threads mark too. A repeat only reads, so frequent keys do not contend.
-inline void mark_payload(uint64_t& payload, uint64_t bits) {
-  const std::atomic_ref shared(payload);
-  if ((shared.load(std::memory_order_relaxed) & bits) != bits) {
-    shared.fetch_or(bits, std::memory_order_relaxed);
-  }
-}
 
 inline std::unique_ptr<Table> make_table(const Context& context, const TableSpec& spec) {
   return spec.lane == Lane::kBytes ? make_text_table(context, spec) : make_integer_table(context, spec);

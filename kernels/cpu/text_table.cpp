@@ -68,13 +68,28 @@ class TextTable final : public Table {
     return true;
   }
 
-  void mark(const Rows& rows) override {
+  void locate(const Rows& rows, uint64_t** payloads) const override {
     uint32_t hashes[kBatchRows];
     hash_keys(rows, hasher_, 32, hashes);
+    // As in `insert`, rows first meet their hashes, and only those that do are compared.
+    uint32_t met[kBatchRows + 1];
+    uint64_t ids[kBatchRows + 1];
+    size_t count = 0;
     const auto home = [&](size_t row) { return &slots_[hashes[row] >> shift_]; };
     for_each_prefetched(rows.size, is_cold(), home, [&](size_t row) {
-      const uint64_t slot = find(rows.texts[row], hashes[row]);
-      if (slot != 0) mark_payload(entry(slot).payload, rows.payload_of(row));
+      size_t at = hashes[row] >> shift_;
+      while ((slots_[at] != 0) & (slots_[at] >> 32 != hashes[row])) at = (at + 1) & (slots_.size() - 1);
+      payloads[row] = nullptr;
+      met[count] = static_cast<uint32_t>(row);
+      ids[count] = slots_[at];
+      count += slots_[at] != 0;
+    });
+    const auto entry_met = [&](size_t i) { return &entry(ids[i]); };
+    for_each_prefetched(count, is_cold(), entry_met, [&](size_t i) {
+      const std::string_view key = rows.texts[met[i]];
+      const uint64_t slot =
+          padded_keys_equal(key_of(entry(ids[i])), key, tails_) ? ids[i] : find(key, hashes[met[i]]);
+      if (slot != 0) payloads[met[i]] = &entry(slot).payload;
     });
   }
 

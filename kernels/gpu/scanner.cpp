@@ -56,11 +56,11 @@ class DeviceScanner final : public Scanner {
   DeviceScanner(const Context& context, Ports& ports, DeviceIntake& intake)
       : ports_(ports), intake_(intake), parser_(context) {}
 
-  ScanReport scan(const Chunk& chunk, const KeySpec& spec, RowSink& sink) override {
+  ScanReport scan(const Chunk& chunk, const Recipe& recipe, RowSink& sink) override {
     const std::shared_ptr<Port> port = ports_.borrow();
-    if (auto report = parse_on_device(chunk, spec, port, sink)) return *report;
+    if (auto report = parse_on_device(chunk, recipe, port, sink)) return *report;
     Stager stager(intake_, port, sink);
-    ScanReport report = parser_.parse(chunk, spec, stager);
+    ScanReport report = parser_.parse(chunk, recipe, stager);
     stager.flush();
     return report;
   }
@@ -68,14 +68,15 @@ class DeviceScanner final : public Scanner {
   void flush(RowSink& /*sink*/) override {}  // the intake keeps the rows, not the scanner
 
  private:
-  std::optional<ScanReport> parse_on_device(const Chunk& chunk, const KeySpec& spec,
+  std::optional<ScanReport> parse_on_device(const Chunk& chunk, const Recipe& recipe,
                                             const std::shared_ptr<Port>& port, RowSink& sink) {
-    if (spec.counted || spec.fields.size() > 1 || chunk.bytes.size() > port->sizes().in_bytes) {
+    if (!recipe.plain || chunk.bytes.size() > port->sizes().in_bytes) {
       return std::nullopt;
     }
     port->stream().copy(port->in(), chunk.bytes.data(), chunk.bytes.size());
     const auto size = static_cast<uint32_t>(chunk.bytes.size());
-    const Framing& framing = spec.framing;
+    const Framing& framing = recipe.framing;
+    const Recipe::Plain& plain = *recipe.plain;
 
     const auto send = [&]<typename Source>(const Source& source) -> std::optional<ScanReport> {
       const Findings survey = port->run(Survey<Source>{source, port->findings()}, source.items());
@@ -84,21 +85,22 @@ class DeviceScanner final : public Scanner {
                         .records = std::accumulate(survey.keys, survey.keys + kLaneCount, survey.keyless)};
       if (survey.keyless > 0) {
         const std::string_view before = chunk.bytes.substr(0, ~survey.first_keyless_inverted);
-        report.keyless = {survey.keyless, cpu::count_bytes(before, framing.line_end)};
+        report.keyless = {survey.keyless, cpu::count_bytes(before, framing.line_end), plain.keyless_cause};
       }
       return report;
     };
     if (framing.binary != Binary::kNone) {
       return send(BinarySource{port->in(), size / framing.width(), framing.binary, chunk.payload});
     }
-    return send(TextSource{.text = port->in(),
-                           .size = size,
-                           .line_end = framing.line_end,
-                           .split = framing.split.value_or(framing.line_end),
-                           .field = spec.fields.empty() ? 0 : spec.fields.front(),
-                           .rule = {.at_blanks = !spec.delimiter, .delimiter = spec.delimiter.value_or(' ')},
-                           .type = spec.type,
-                           .payload = chunk.payload});
+    return send(
+        TextSource{.text = port->in(),
+                   .size = size,
+                   .line_end = framing.line_end,
+                   .split = framing.split.value_or(framing.line_end),
+                   .field = plain.field,
+                   .rule = {.at_blanks = !plain.delimiter, .delimiter = plain.delimiter.value_or(' ')},
+                   .type = recipe.type,
+                   .payload = chunk.payload});
   }
 
   Ports& ports_;

@@ -79,11 +79,12 @@ struct TextSource {
       if (!is_all_blank(begin, end)) visitor.keyless(static_cast<uint32_t>(begin - text));
       return;
     }
-    const Number number = type == KeyType::kAuto  ? parse_plain_number(key.begin, key.end)
-                          : type == KeyType::kInt ? parse_any_integer(key.begin, key.end)
-                                                  : Number{};
+    const Number number = type == KeyType::kAuto   ? parse_plain_number(key.begin, key.end)
+                          : type == KeyType::kInt  ? parse_any_integer(key.begin, key.end)
+                          : type == KeyType::kText ? Number{}
+                                                   : parse_plain_ipv4(key.begin, key.end);
     const auto key_size = static_cast<uint32_t>(key.end - key.begin);
-    if (number.lane == Lane::kBytes && (type == KeyType::kInt || key_size > kHeadBytes)) {
+    if (number.lane == Lane::kBytes && (type > KeyType::kText || key_size > kHeadBytes)) {
       visitor.needs_host();
     } else {
       visitor.key({number, key.begin, key_size, payload});

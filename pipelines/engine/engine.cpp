@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "host/error.hpp"
+#include "host/input/formats/detect.hpp"
 #include "host/input/source.hpp"
 #include "host/machine.hpp"
 #include "host/output/turnstile.hpp"
@@ -20,7 +21,13 @@ namespace {
 std::vector<FileSet> list_inputs(const Job& job) {
   std::vector<FileSet> files;
   files.reserve(job.inputs.size());
-  for (const Input& input : job.inputs) files.push_back(list_files(input.path));
+  for (const Input& input : job.inputs) {
+    check_spec(input.key);
+    if (input.key.by.empty() != job.inputs.back().key.by.empty() && input.skips_lines) {
+      fail("either all inputs have groups, or none");
+    }
+    files.push_back(list_files(input.path));
+  }
   return files;
 }
 
@@ -48,17 +55,20 @@ std::unique_ptr<Backend> backend_for(const Job& job, const std::vector<FileSet>&
 }
 
 Plan plan_for(const Job& job, const std::vector<FileSet>& files, const Backend::Traits& backend,
-              Stats& stats) {
-  Demand demand{.chunk_bytes = backend.chunk_bytes, .other_bytes = backend.host_bytes};
+              uint64_t own_bytes, Stats& stats) {
+  Demand demand{.chunk_bytes = backend.chunk_bytes, .other_bytes = backend.host_bytes + own_bytes};
   for (const Input& input : job.inputs) {
-    demand.joins_fields |= input.key.fields.size() > 1;
+    demand.rewrites_keys |=
+        input.key.fields.size() > 1 || !input.key.by.empty() || input.key.prefix || needs_format(input.key);
     demand.other_bytes += 2 * (sizeof input + input.path.size());
   }
   size_t files_to_foresee = 1000;  // more would slow the start, and are seldom different
   for (const FileSet& set : files) {
     demand.other_bytes += set.footprint() + sizeof set;
     for (size_t i = 0; set.bytes && i < set.paths.size() && files_to_foresee > 0; ++i, --files_to_foresee) {
-      demand.decoder_bytes = std::max(demand.decoder_bytes, foresee_decoder_bytes(set.paths[i]));
+      const std::optional<size_t> decoder_bytes = foresee_decoder_bytes(set.paths[i]);
+      demand.decoder_bytes = std::max(demand.decoder_bytes, decoder_bytes.value_or(0));
+      demand.compressed_files += decoder_bytes.has_value();
     }
   }
 
@@ -110,12 +120,13 @@ struct Engine::Threads {
   tbb::task_arena arena;
 };
 
-Engine::Engine(const Job& job)
+Engine::Engine(const Job& job, uint64_t own_bytes)
     : job_(with_limits(job)),
       progress_(job.progress != nullptr ? *job.progress : own_progress_),
+      row_format_(job.format),
       files_(list_inputs(job)),
       backend_(backend_for(job_, files_, stats_)),
-      plan_(plan_for(job_, files_, backend_->traits(), stats_)),
+      plan_(plan_for(job_, files_, backend_->traits(), own_bytes, stats_)),
       spill_area_{temp_dir_for(job.resources), progress_.bytes_spilled,
                   [this] { warn_if_spilling_to_memory(); }},
       tails_(spill_area_, plan_.hasher.next(), plan_.tail_bytes),
@@ -123,6 +134,7 @@ Engine::Engine(const Job& job)
   for (size_t index = 0; index < plan_.workers; ++index) {
     workers_.emplace_back(index, plan_, plan_.hasher.next());
   }
+  row_format_.has_groups = !job.inputs.empty() && !job.inputs.back().key.by.empty();
   progress_.stage = Stage::kRead;
   progress_.bytes_expected = total_bytes(files_).value_or(0);
   progress_.bytes_read = progress_.bytes_spilled = 0;

@@ -36,7 +36,8 @@ inline bool read_into(cpu::Reducer& reducer, const Partition& partition, const W
 // The resources of one job: its plan, backend, threads and temporary space.
 class Engine {
  public:
-  explicit Engine(const Job& job);
+  // The job takes `own_bytes` of the budget for itself.
+  explicit Engine(const Job& job, uint64_t own_bytes = 0);
   ~Engine();
 
   const Job& job() const { return job_; }
@@ -49,6 +50,8 @@ class Engine {
   Stats& stats() { return stats_; }
   std::deque<Worker>& workers() { return workers_; }
 
+  // The job's, with what its inputs have shown so far.
+  RowFormat& row_format() { return row_format_; }
   void notify(const std::string& message) const;
   // With a hash function of its own.
   Context context(const Aggregate& aggregate, Worker& worker);
@@ -78,6 +81,7 @@ class Engine {
   Progress own_progress_;
   Progress& progress_;
   Stats stats_;
+  RowFormat row_format_;
   std::vector<FileSet> files_;
   std::unique_ptr<Backend> backend_;
   Plan plan_;

@@ -1,7 +1,6 @@
 #include "pipelines/engine/ledger.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "host/error.hpp"
 
@@ -15,55 +14,69 @@ constexpr uint64_t kFewJunkRecords = 100;
 
 void Ledger::begin_file(const FileStart& file) {
   end_file();
-  name_ = file.name;
-  spec_ = file.spec;
+  start_ = file;
   file_.lines = file.skipped_lines;
   if (file.skipped_nuls > 0) {
-    engine_.notify(fmt::format("{}: skipped {} NUL bytes at the start", name_, file.skipped_nuls));
+    engine_.notify(fmt::format("{}: skipped {} NUL bytes at the start", file.name, file.skipped_nuls));
   }
+  engine_.row_format().escapes_keys |= file.reading->decodes_keys();
+  engine_.row_format().escapes_groups |= file.reading->decodes_groups();
+}
+
+bool Ledger::would_fail(const ScanReport& report) const {
+  return (report.keyless.count > 0 && engine_.job().strict) ||
+         (report.bad.count > 0 && !engine_.job().skip_bad);
 }
 
 void Ledger::add(const ScanReport& report) {
   file_.append(report);
-  const bool keyless_fails = file_.keyless.count > 0 && engine_.job().strict;
-  const bool bad_fails = file_.bad.count > 0 && !engine_.job().skip_bad;
-  if (keyless_fails && (!bad_fails || file_.keyless.lines_before_first < file_.bad.lines_before_first)) {
-    fail("{}: {}; without --strict, such records are left out", place(file_.keyless.lines_before_first),
-         describe_missing_key());
+  const auto& [keyless, bad] = std::tie(file_.keyless, file_.bad);
+  if (would_fail(file_)) {
+    const bool bad_fails = bad.count > 0 && !engine_.job().skip_bad;
+    if (bad_fails &&
+        (!would_fail({.keyless = keyless}) || bad.lines_before_first <= keyless.lines_before_first)) {
+      fail("{}: {}; --skip-bad leaves such records out", place(bad.lines_before_first), bad.cause);
+    }
+    fail("{}: {}; without --strict, such records are {}", place(keyless.lines_before_first), keyless.cause,
+         keeps_keyless_ ? "kept" : "left out");
   }
-  if (bad_fails) {
-    fail("{}: {}; --skip-bad leaves such records out", place(file_.bad.lines_before_first),
-         describe_bad_value());
+  if (file_.records > kFewJunkRecords) {  // no later record could have a key
+    const Format& format = start_.reading->format();
+    if (!format.why_no_fields.empty() && !format.may_stand_aside) throw Error(describe_junk_file());
   }
   weight_ += report.weight;
-  if (weight_ > kUnbounded) fail("{}: the counts add up to more than 2^64 - 1, which is the limit", name_);
+  if (weight_ > kUnbounded)
+    fail("{}: the counts add up to more than 2^64 - 1, which is the limit", start_.name);
 }
 
 void Ledger::fail_here(const std::string& cause) const {
-  fail("{}: {}", spec_->framing.binary == Binary::kNone ? place(file_.lines) : name_, cause);
+  fail("{}: {}", start_.reading->recipe().framing.binary == Binary::kNone ? place(file_.lines) : start_.name,
+       cause);
 }
 
 void Ledger::end_file() {
-  const auto summarise = [&](Summary& summary, const Rejects& rejects, const std::string& cause) {
-    if (summary.count == 0) summary.first = fmt::format("{}: {}", place(rejects.lines_before_first), cause);
-    summary.count += rejects.count;
+  if (file_.records == 0) {
+    file_ = {};
+    return;
+  }
+  const auto summarise = [&](Summary& summary, const Rejects& rejects, uint64_t count) {
+    if (summary.count == 0 && count > 0)
+      summary.first = fmt::format("{}: {}", place(rejects.lines_before_first), rejects.cause);
+    summary.count += count;
   };
-  if (file_.keyless.count > 0) summarise(keyless_, file_.keyless, describe_missing_key());
-  if (file_.bad.count > 0) summarise(bad_, file_.bad, describe_bad_value());
+  const bool stands_aside = start_.reading->format().may_stand_aside;
+  summarise(stands_aside ? aside_ : keyless_, file_.keyless, stands_aside ? 1 : file_.keyless.count);
+  summarise(bad_, file_.bad, file_.bad.count);
 
   const uint64_t skipped = file_.keyless.count + file_.bad.count;
   engine_.stats().records += file_.records;
   engine_.stats().skipped += skipped;
   if (file_.records > skipped) {
     group_has_keys_ = true;
-  } else if (file_.records > 0) {
-    const bool bad = file_.bad.count > 0;
-    const std::string error = fmt::format("{}: {}, and no other record of the file has a key; check {}",
-                                          place((bad ? file_.bad : file_.keyless).lines_before_first),
-                                          bad ? describe_bad_value() : describe_missing_key(),
-                                          bad ? "--type and --format" : "-f and -d");
-    if (file_.records > kFewJunkRecords) throw Error(error);
-    if (junk_file_error_.empty()) junk_file_error_ = error;
+  } else if (file_.records > kFewJunkRecords && !stands_aside) {
+    throw Error(describe_junk_file());
+  } else if (junk_file_error_.empty()) {
+    junk_file_error_ = describe_junk_file();
   }
   file_ = {};
 }
@@ -76,29 +89,29 @@ void Ledger::end_group() {
 }
 
 void Ledger::close() const {
-  const auto tell = [&](const Summary& summary, std::string_view kind) {
+  const auto tell = [&](const Summary& summary, std::string_view verb, std::string_view noun,
+                        std::string_view kind) {
     if (summary.count == 0) return;
-    engine_.notify(fmt::format("left out {} {} {}; the first is {}", summary.count,
-                               summary.count == 1 ? "record" : "records", kind, summary.first));
+    engine_.notify(fmt::format("{} {} {}{} {}; the first is {}", verb, summary.count, noun,
+                               summary.count == 1 ? "" : "s", kind, summary.first));
   };
-  tell(keyless_, "with no key");
-  tell(bad_, "with a bad value");
+  const std::string_view keyless_fate = keeps_keyless_ ? "kept" : "left out";
+  tell(aside_, keyless_fate, "file", "with no requests");
+  tell(keyless_, keyless_fate, "record", "with no key");
+  tell(bad_, "left out", "record", "with a bad value");
 }
 
 std::string Ledger::place(uint64_t lines_before) const {
-  return fmt::format("{}:{}", name_, lines_before + 1);
+  return fmt::format("{}:{}", start_.name, lines_before + 1);
 }
 
-std::string Ledger::describe_missing_key() const {
-  if (spec_->fields.empty()) return "no key follows the count";
-  if (spec_->fields.size() == 1) return fmt::format("field {} is missing or empty", spec_->fields.front());
-  return fmt::format("one of fields {} is missing, or all are empty", fmt::join(spec_->fields, ","));
-}
-
-std::string Ledger::describe_bad_value() const {
-  const bool count = file_.first_fault == Fault::kNotACount;
-  return fmt::format("\"{}\" is not {}", file_.first_bad_text,
-                     count ? "a count followed by a key" : "a 64-bit integer");
+std::string Ledger::describe_junk_file() const {
+  const bool is_bad = file_.bad.count > 0;
+  const Rejects& first = is_bad ? file_.bad : file_.keyless;
+  const bool has_fields = start_.reading->format().why_no_fields.empty();
+  return fmt::format("{}: {}{}; {}", place(first.lines_before_first), first.cause,
+                     has_fields ? ", and no other record of the file has a key" : "",
+                     is_bad ? "check --type and --format" : start_.reading->remedy());
 }
 
 }  // namespace bitsift

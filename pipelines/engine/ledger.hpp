@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kernels/scan_report.hpp"
+#include "host/input/source.hpp"
 #include "pipelines/engine/engine.hpp"
 
 namespace bitsift {
@@ -11,8 +11,15 @@ namespace bitsift {
 class Ledger {
  public:
   struct FileStart {
+    FileStart() = default;
+    explicit FileStart(const Source& source)
+        : name(source.name()),
+          reading(source.reading()),
+          skipped_lines(source.skipped_lines()),
+          skipped_nuls(source.skipped_nuls()) {}
+
     std::string name;
-    const KeySpec* spec = nullptr;
+    std::shared_ptr<const Reading> reading;
     uint64_t skipped_lines = 0;
     uint64_t skipped_nuls = 0;
   };
@@ -21,10 +28,14 @@ class Ledger {
 
   void begin_file(const FileStart& file);
   void add(const ScanReport& report);
+  // Whether adding the report would be an error. Thread-safe.
+  bool would_fail(const ScanReport& report) const;
   // Throws `cause` for the place just after all that was added.
   [[noreturn]] void fail_here(const std::string& cause) const;
   // The end of a group of files, of which at least one must have had a key if any had a record.
   void end_group();
+  // From now on, records with no key are not left out.
+  void keep_keyless() { keeps_keyless_ = true; }
   // Tells the user what was left out.
   void close() const;
 
@@ -36,12 +47,11 @@ class Ledger {
 
   void end_file();
   std::string place(uint64_t lines_before) const;
-  std::string describe_missing_key() const;
-  std::string describe_bad_value() const;
+  std::string describe_junk_file() const;
 
   Engine& engine_;
-  std::string name_;
-  const KeySpec* spec_ = nullptr;
+  bool keeps_keyless_ = false;
+  FileStart start_;
   ScanReport file_;
 
   bool group_has_keys_ = false;
@@ -49,6 +59,7 @@ class Ledger {
   __uint128_t weight_ = 0;
   Summary keyless_;
   Summary bad_;
+  Summary aside_;  // files
 };
 
 }  // namespace bitsift

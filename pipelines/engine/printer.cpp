@@ -6,12 +6,18 @@ void Printer::print(size_t parts, bool ordered, const Produce& produce) {
   const uint64_t first_ticket = turnstile_.reserve(ordered ? parts : 0);
   engine_.for_each(parts, [&](Worker& worker, size_t part) {
     Turnstile::Turn turn(turnstile_, ordered ? std::optional(first_ticket + part) : std::nullopt);
-    RowWriter writer(engine_.job().format, with_counts_, engine_.tails(), worker.output_memory.span(), turn);
+    RowWriter writer(engine_.row_format(), with_counts_, engine_.tails(), worker.output_memory.span(), turn);
     const auto end_turn = [&] {
       writer.flush();
       turn.finish();
     };
-    SinkOf sink([&](const Rows& rows) {
+    SinkOf sink([&](Rows rows) {
+      uint64_t counts[kBatchRows];
+      if (most_count_ != kUnbounded) {
+        for (size_t row = 0; row < rows.size; ++row)
+          counts[row] = std::min(rows.payload_of(row), most_count_);
+        rows.payloads = counts;
+      }
       writer.add(rows);
       if (!ordered && turn.has_begun()) end_turn();  // here, between rows, others may go on
     });

@@ -12,8 +12,11 @@ class Printer {
  public:
   using Produce = std::function<void(Worker&, size_t part, RowSink&)>;
 
-  Printer(Engine& engine, bool with_counts, ByteSink& out)
-      : engine_(engine), with_counts_(with_counts), turnstile_(out) {}
+  // No count is printed as more than `most_count`.
+  Printer(Engine& engine, bool with_counts, ByteSink& out, uint64_t most_count = kUnbounded)
+      : engine_(engine), with_counts_(with_counts), most_count_(most_count), turnstile_(out) {}
+
+  bool prints_counts() const { return with_counts_; }
 
   // Prints the rows of each part, and the parts in order if `ordered`.
   void print(size_t parts, bool ordered, const Produce& produce);
@@ -21,6 +24,7 @@ class Printer {
  private:
   Engine& engine_;
   const bool with_counts_;
+  const uint64_t most_count_;
   Turnstile turnstile_;
 };
 

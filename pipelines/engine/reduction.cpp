@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "host/error.hpp"
 #include "kernels/cpu/count_filter.hpp"
 #include "pipelines/engine/split.hpp"
 
@@ -13,8 +12,6 @@ namespace {
 constexpr uint64_t kPlaneBytesPerRow = 128;
 // After a count filter has let most rows through, so many partitions go without one.
 constexpr unsigned kPartitionsToRest = 32;
-// Each level divides by 2 at least, so only keys that collide under every seed could get this far.
-constexpr unsigned kMaxSplitDepth = 64;
 
 }  // namespace
 
@@ -30,13 +27,7 @@ void Reduction::reduce(const Partition& partition, uint64_t least_count, const V
     if (reduce_in_table(partition, visit)) return;
     if (depth == 0) overflowed = rows;
   }
-  if (depth == kMaxSplitDepth) fail("too many keys have the same hash; give a larger --memory");
-
-  const unsigned open_bits = partition.store.router().range_bits(partition.lane);
-  const unsigned bits = std::min(open_bits, prepare_split(engine_, worker_, partition));
-  const Hasher hasher{worker_.hasher.next().seed};
-  const auto parts =
-      split(engine_, worker_, partition, std::make_unique<cpu::KeyRouter>(bits, open_bits, hasher));
+  const auto parts = split_by_key(engine_, worker_, partition, depth);
   for (size_t part = 0; part < parts->partitions(partition.lane); ++part) {
     reduce({*parts, partition.lane, part}, least_count, visit, depth + 1);
   }

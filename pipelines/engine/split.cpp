@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/error.hpp"
+
 namespace bitsift {
 namespace {
 
@@ -37,6 +39,17 @@ std::unique_ptr<Store> split(Engine& engine, Worker& worker, const Partition& pa
   partition.release();
   parts->seal();
   return parts;
+}
+
+std::unique_ptr<Store> split_by_key(Engine& engine, Worker& worker, const Partition& partition,
+                                    unsigned depth) {
+  // Each level divides by 2 at least, so only keys that collide under every seed could get this far.
+  constexpr unsigned kMaxDepth = 64;
+  if (depth == kMaxDepth) fail("too many keys have the same hash; give a larger --memory");
+  const unsigned open_bits = partition.store.router().range_bits(partition.lane);
+  const unsigned bits = std::min(open_bits, prepare_split(engine, worker, partition));
+  const Hasher hasher{worker.hasher.next().seed};
+  return split(engine, worker, partition, std::make_unique<cpu::KeyRouter>(bits, open_bits, hasher));
 }
 
 void make_room_to_finish(Engine& engine, Store& store, size_t streams) {

@@ -22,6 +22,10 @@ unsigned prepare_split(Engine& engine, Worker& worker, const Partition& partitio
 std::unique_ptr<Store> split(Engine& engine, Worker& worker, const Partition& partition,
                              std::unique_ptr<cpu::Router> router);
 
+// The same for a partition of a KeyRouter, by further bits or a new hash. It has been split `depth` times.
+std::unique_ptr<Store> split_by_key(Engine& engine, Worker& worker, const Partition& partition,
+                                    unsigned depth);
+
 // Spills enough of a store, whose writing is over, for each worker to write `streams` lists at once and
 // to split a usual partition in memory.
 void make_room_to_finish(Engine& engine, Store& store, size_t streams);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/groups.hpp"
 #include "pipelines/engine/printer.hpp"
 #include "pipelines/engine/sorter.hpp"
 
@@ -64,15 +65,14 @@ uint64_t count_keys(Engine& engine, Totals& totals, const Selection& selection) 
   return total;
 }
 
-void report(Engine& engine, Totals& totals, const Selection& selection, bool with_counts, ByteSink& out) {
-  const Job& job = engine.job();
-  if (job.only_count) return write_row_count(count_keys(engine, totals, selection), job.format, out);
+namespace {
 
-  Printer printer(engine, with_counts, out);
+void print(Engine& engine, Totals& totals, const Selection& selection, Printer& printer) {
+  const Job& job = engine.job();
   for (const Lane lane : kLanes) {
     if (totals.partitions(lane) == 0) continue;
     engine.enter(Stage::kReduce, totals.partitions(lane));
-    Query query{.selection = selection, .with_payloads = with_counts};
+    Query query{.selection = selection, .with_payloads = printer.prints_counts()};
     if (!job.unordered && !totals.in_key_order(lane)) {
       print_by_sorting(engine, totals, lane, query, printer);
       continue;
@@ -84,6 +84,54 @@ void report(Engine& engine, Totals& totals, const Selection& selection, bool wit
                                   [&](Reduced& keys) { keys.drain(query, sink); });
                   });
   }
+}
+
+}  // namespace
+
+// A batch seldom has more than a few groups, so they are added up here first.
+void add_groups(std::span<const std::string_view> groups, Worker& worker, Tally& counts) {
+  constexpr size_t kRecent = 8;
+  std::string_view distinct[kBatchRows];
+  uint64_t times[kBatchRows];
+  Rows rows{.texts = distinct, .payloads = times};
+  for (const std::string_view group : groups) {
+    const size_t first = rows.size - std::min(rows.size, kRecent);
+    const size_t row = std::find(distinct + first, distinct + rows.size, group) - distinct;
+    if (row == rows.size) std::tie(distinct[row], times[row]) = std::pair(group, 0);
+    rows.size += row == rows.size;
+    ++times[row];
+  }
+  if (rows.size > 0) counts.add(worker, rows);
+}
+
+void print_group_counts(Engine& engine, Tally& counts, ByteSink& out, uint64_t most) {
+  counts.close(!engine.job().unordered);
+  Printer printer(engine, true, out, most);
+  if (most > 0) print(engine, counts, {}, printer);
+}
+
+// The keys of each group enter a second tally as their group alone.
+void report_count(Engine& engine, Totals& totals, const Selection& selection, ByteSink& out, uint64_t most) {
+  if (!engine.row_format().has_groups) {
+    return write_row_count(std::min(most, count_keys(engine, totals, selection)), engine.job().format, out);
+  }
+  Tally counts(engine, {State::kCount}, engine.plan().reserve_blocks);
+  const auto count_groups = [&](Worker& worker, Reduced& keys) {
+    SinkOf to_counts([&](const Rows& rows) {
+      std::string_view groups[kBatchRows];
+      std::transform(rows.texts, rows.texts + rows.size, groups, group_of);
+      add_groups({groups, rows.size}, worker, counts);
+    });
+    keys.drain({.selection = selection}, to_counts);
+  };
+  totals.reduce_all(engine, [&](Worker& /*worker*/) { return selection.min; }, count_groups);
+  print_group_counts(engine, counts, out, most);
+}
+
+void report(Engine& engine, Totals& totals, const Selection& selection, bool with_counts, ByteSink& out) {
+  if (engine.job().only_count) return report_count(engine, totals, selection, out);
+  Printer printer(engine, with_counts, out);
+  print(engine, totals, selection, printer);
 }
 
 }  // namespace bitsift

@@ -27,7 +27,8 @@ std::string read_text(Source& source) {
 }  // namespace
 
 std::vector<Node> read_nodes(const std::string& path) {
-  Source source(path, {.decoder_bytes = kMinDecoderBytes});
+  const KeySpec lines;
+  Source source(path, {.spec = lines, .decoder_bytes = kMinDecoderBytes});
   const std::string text = read_text(source);
   std::vector<Node> nodes;
   std::string_view left = text;

@@ -190,10 +190,10 @@ TEST(Fields, AreThoseOfAwkAndOfCut) {
       const std::string_view record = line.view();
       const cpu::Spans records{record.data(), 1, {{0}}, {{static_cast<uint32_t>(record.size())}}};
       cpu::Spans found;
-      const bool is_empty = cpu::find_fields(records, static_cast<unsigned>(number), delimiter, found);
+      cpu::find_fields(records, static_cast<unsigned>(number), delimiter, found);
       SCOPED_TRACE(testing::Message() << "field " << number << " of " << record);
       ASSERT_EQ(found.starts[0] == cpu::kMissingField, number > fields.size());
-      ASSERT_EQ(is_empty ? "" : found[0], number > fields.size() ? "" : fields[number - 1]);
+      ASSERT_EQ(found.sizes[0] == 0 ? "" : found[0], number > fields.size() ? "" : fields[number - 1]);
     }
   });
 }

@@ -1,0 +1,162 @@
+#include <algorithm>
+
+#include "host/error.hpp"
+#include "host/input/formats/format.hpp"
+#include "host/input/formats/pattern.hpp"
+#include "kernels/cpu/csv.hpp"
+
+namespace bitsift {
+namespace {
+
+using cpu::Cell;
+
+constexpr std::string_view kSeparators = ",;\t|";
+// Stands in for the separator of a table with one column, whose commas are text.
+constexpr char kNoSeparator = '\x1F';
+constexpr size_t kRowsToGuessFrom = 20;
+
+struct Row {
+  char separator = ',';
+  std::string_view text;  // without its end
+  std::vector<std::string> cells;
+  size_t filled = 0;
+  bool is_padded = false;
+};
+
+std::vector<Row> first_rows(std::string_view text, char separator, size_t most_filled_rows) {
+  std::vector<Row> rows;
+  for (const char* at = text.begin(); at < text.end() && most_filled_rows > 0; ++at) {
+    Row& row = rows.emplace_back(Row{separator});
+    const char* const start = at;
+    for (;; ++at) {
+      const Cell cell(at, text.end(), separator);
+      at = cell.end;
+      std::string value = cell.decoded();
+      if (value.ends_with('\r')) value.pop_back();
+      row.is_padded |= row.cells.emplace_back(trim_blanks(value)).size() != value.size() && !cell.is_quoted;
+      row.filled += !row.cells.back().empty();
+      if (at == text.end() || *at == '\n') break;
+    }
+    row.text = {start, at - (at != start && at[-1] == '\r')};
+    most_filled_rows -= row.filled > 0;
+  }
+  return rows;
+}
+
+std::string separators_for(const Head& head) {
+  return head.delimiter ? std::string(1, *head.delimiter) : std::string(kSeparators);
+}
+
+// Empty rows are no records, and a header that comes again, as after `cat`, has no key.
+bool check_row(cpu::Batch& batch, size_t row, const Row& header, bool has_header) {
+  const std::string_view text = batch.records[row];
+  bool is_empty = true;
+  size_t column = 0;
+  for (const char* at = text.begin(); at <= text.end(); ++at, ++column) {
+    const Cell cell(at, text.end(), header.separator);
+    at = cell.end;
+    if (cell.is_broken) {
+      return batch.reject_bad(row, cell.text,
+                              "has broken quoting: its quote is not closed, or text follows that");
+    }
+    if (trim_blanks(cell.text).empty()) continue;
+    is_empty = false;
+    if (has_header && column >= header.cells.size()) {
+      return batch.reject_bad(row, text,
+                              "has more cells than the header: a cell that holds the separator needs quotes");
+    }
+  }
+  return !is_empty || batch.reject_as_no_record();
+}
+
+cpu::StepPtr check_rows(const Row& header, bool has_header) {
+  return cpu::make_step([header, has_header, text = std::string(header.text)](cpu::Batch& batch) {
+    cpu::Column<uint16_t> unusual;
+    const size_t columns = has_header ? header.cells.size() : ~size_t{0};
+    size_t count = find_unusual_rows(batch.records, columns, header.separator, unusual.data());
+    const std::string_view again = has_header && columns > 1 ? text : std::string_view();
+    bool has_header_again = false;
+    for (size_t row = 0; row < batch.records.size; ++row) has_header_again |= batch.records[row] == again;
+    if (count == 0 && !has_header_again) return;
+    unusual[count] = kBatchRows;
+    batch.keep_if([&, next = unusual.data()](size_t row) mutable {
+      const bool is_unusual = row == *next;
+      next += is_unusual;
+      if (batch.records[row] == again) return batch.reject_as_no_record();
+      return !is_unusual || check_row(batch, row, header, has_header);
+    });
+  });
+}
+
+Format format_of(const Head& head, Row header, bool has_header) {
+  if (header.cells.size() == 1 && !head.delimiter && has_header) header.separator = kNoSeparator;
+  Format format{.noun = "column", .cell_separator = header.separator, .decodes = true};
+  format.numbered = [separator = header.separator, trims = header.is_padded && has_header](unsigned number) {
+    return cpu::table_column(number - 1, separator, trims);
+  };
+  format.first_step = check_rows(header, has_header);
+  if (!has_header) return format;
+
+  format.names = header.cells;
+  format.header = header.text;
+  format.preamble_bytes =
+      std::min(head.text.find('\n', header.text.end() - head.text.begin()), head.text.size() - 1) + 1;
+  format.field = [names = header.cells, numbered = format.numbered,
+                  file = std::string(head.file_name)](const std::string& name) {
+    const bool is_exact = std::ranges::count(names, name) > 0;
+    std::vector<unsigned> found;
+    for (unsigned i = 0; i < names.size(); ++i) {
+      if (is_exact ? names[i] == name : same_name(names[i], name)) found.push_back(i + 1);
+    }
+    if (found.size() > 1) {
+      fail("{}: columns {} and {} are both called \"{}\"; give the number of the one that you mean", file,
+           found[0], found[1], name);
+    }
+    return found.empty() ? nullptr : numbered(found.front());
+  };
+  return format;
+}
+
+}  // namespace
+
+std::optional<Format> table_format(const Head& head, size_t rows) {
+  std::optional<Row> best;
+  for (const char separator : head.wanted.empty() ? "" : separators_for(head)) {
+    size_t widest_above = 0;  // titles are narrower than the header, or set apart by an empty row
+    for (const Row& row : first_rows(head.text, separator, rows)) {
+      const bool has_all = std::ranges::all_of(head.wanted, [&](auto& name) {
+        return std::ranges::any_of(row.cells, [&](auto& cell) { return same_name(cell, name); });
+      });
+      const bool is_under_titles = widest_above <= 1 || widest_above < row.filled;
+      if (has_all && is_under_titles && (!best || row.filled > best->filled)) best = row;
+      widest_above = row.filled == 0 && (!best || best->filled == 1) ? 0 : std::max(widest_above, row.filled);
+    }
+  }
+  // A lone name on the first row may be the title of a wider table.
+  if (!best || (rows == 1 && best->filled == 1 && head.lines.size() > 1)) return std::nullopt;
+  return format_of(head, *best, true);
+}
+
+std::optional<Format> guess_table_format(const Head& head, bool has_header, bool insists) {
+  static const Pattern table_name(R"((?i)\.[ct]sv(\.(gz|zst|xz|bz2))?$)");
+  std::optional<Row> best;
+  std::optional<Row> first;
+  for (const char separator : separators_for(head)) {
+    std::vector<Row> rows = first_rows(head.text, separator, kRowsToGuessFrom);
+    std::erase_if(rows, [](const Row& row) { return row.filled == 0; });
+    if (!rows.empty() && (!first || rows.front().cells.size() > first->cells.size())) first = rows.front();
+    for (auto row = rows.begin(); row != rows.end(); ++row) {
+      const auto is_alike = [&](const Row& below) { return below.cells.size() == row->cells.size(); };
+      const auto below = static_cast<size_t>(rows.end() - row - 1);
+      const size_t alike = std::count_if(row + 1, rows.end(), is_alike);
+      if (row->filled < 2 || 2 * alike < below || (below == 0 && rows.size() > 1)) continue;
+      if (!best || row->filled > best->filled) best = *row;
+      break;
+    }
+  }
+  if (!best && (insists || head.delimiter || table_name.matches(head.file_name)))
+    best = first.value_or(Row{.text = head.lines.front(), .cells = {""}});
+  return best ? std::optional(format_of(head, *best, has_header)) : std::nullopt;
+}
+
+}  // namespace bitsift

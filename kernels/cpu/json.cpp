@@ -1,0 +1,183 @@
+#include "kernels/cpu/json.hpp"
+
+#include <charconv>
+
+#include "kernels/cpu/json_string.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/json.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/masks-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace bitsift::cpu::HWY_NAMESPACE {
+namespace {
+
+// A place in one record. At the first thing that is not JSON it moves to the end, where all is missing.
+class Reader {
+ public:
+  HWY_INLINE explicit Reader(std::string_view record) : at_(record.begin()), end_(record.end()) {
+    if (*at_ != '{') at_ = find_first(at_, end_, '{');
+  }
+
+  // The next byte that is not blank, or 0.
+  HWY_INLINE char peek() {
+    while (at_ < end_ && static_cast<uint8_t>(*at_) <= ' ') [[unlikely]] {
+      ++at_;
+    }
+    return at_ < end_ ? *at_ : '\0';
+  }
+
+  // Passes the opening brace, or the comma after a value, and then a name and its colon.
+  HWY_INLINE bool next_member(char lead, std::string_view& name) {
+    if (!take(lead) || peek() != '"') return false;
+    name = string();
+    return take(':');
+  }
+  HWY_INLINE bool take(char mark) {
+    const bool is_next = peek() == mark;
+    at_ += is_next;
+    return is_next;
+  }
+
+  // Passes a value, and returns it without its quotes. It has no data if the line ends inside it.
+  HWY_INLINE std::string_view value() {
+    const char first = peek();
+    if (first == '"') return string();
+    has_escapes = false;
+    const char* const start = at_;
+    at_ = first == '{' || first == '[' ? end_of_nest() : find_first(at_, end_, ',', '}', ']', ' ', '\t');
+    if (at_ == end_) return {};
+    const std::string_view text(start, at_);
+    return text == "null" ? text.substr(0, 0) : text;
+  }
+
+  bool has_escapes = false;  // of the last string
+
+ private:
+  HWY_INLINE std::string_view string() {
+    const char* const start = at_ + 1;
+    has_escapes = false;
+    for (at_ = start; (at_ = find_first(at_, end_, '"', '\\')) != end_; at_ = std::min(at_ + 2, end_)) {
+      if (*at_ == '"') [[likely]] {
+        return {start, at_++};
+      }
+      has_escapes = true;
+    }
+    return {};
+  }
+
+  const char* end_of_nest() const {
+    Reader inner = *this;
+    for (size_t depth = 0; (inner.at_ = find_first(inner.at_, end_, '"', '{', '}', '[', ']')) != end_;) {
+      const char mark = *inner.at_;
+      if (mark == '"') {
+        inner.string();
+        continue;
+      }
+      ++inner.at_;
+      depth += mark == '{' || mark == '[' ? 1 : -1;
+      if (depth == 0) break;
+    }
+    return inner.at_;
+  }
+
+  const char* at_;
+  const char* end_;
+};
+
+// What is left of `path` after `name`; it has no data if the path does not lead there.
+HWY_INLINE std::string_view after(std::string_view path, std::string_view name) {
+  if (name.size() > path.size() || (name.size() < path.size() && path[name.size()] != '.')) return {};
+  if (!std::equal(name.begin(), name.end(), path.begin(), [](char a, char b) { return a == b; })) return {};
+  return path.substr(std::min(name.size() + 1, path.size()));
+}
+
+bool seek_inside(Reader& reader, std::string_view path);
+
+// Leaves the reader before the value.
+HWY_INLINE bool seek_member(Reader& reader, std::string_view path) {
+  std::string_view name;
+  for (char lead = '{'; reader.next_member(lead, name); lead = ',') {
+    const std::string_view rest =
+        reader.has_escapes ? after(path, decode_json_string(name)) : after(path, name);
+    if (rest.data() != nullptr) {
+      if (rest.empty()) return true;
+      if (Reader inner = reader; seek_inside(inner, rest)) {
+        reader = inner;
+        return true;
+      }
+    }
+    reader.value();
+  }
+  return false;
+}
+
+bool seek_inside(Reader& reader, std::string_view path) {
+  if (!reader.take('[')) return seek_member(reader, path);
+  size_t index = 0;
+  const char* const digits_end = std::from_chars(path.begin(), path.end(), index).ptr;
+  const std::string_view rest = after(path, {path.begin(), digits_end});
+  if (rest.data() == nullptr) return false;
+  for (; index > 0; --index) {
+    reader.value();
+    if (!reader.take(',')) return false;
+  }
+  return reader.peek() != ']' && (rest.empty() || seek_inside(reader, rest));
+}
+
+// Marks the values that have escapes, and returns whether there are any.
+bool find_values(const Spans& records, std::string_view path, Spans& values, bool* escaped) {
+  values.text = records.text;
+  values.size = records.size;
+  bool any = false;
+  for (size_t row = 0; row < records.size; ++row) {
+    Reader reader(records[row]);
+    values.set(row, seek_member(reader, path) ? reader.value() : std::string_view());
+    any |= escaped[row] = reader.has_escapes && !values.is_missing(row);
+  }
+  return any;
+}
+
+void list_members(Reader reader, const std::string& above, int levels, std::vector<std::string>& paths) {
+  std::string_view name;
+  for (char lead = '{'; levels > 0 && reader.next_member(lead, name); lead = ',') {
+    paths.push_back(above + decode_json_string(name));
+    list_members(reader, paths.back() + ".", levels - 1, paths);
+    reader.value();
+  }
+}
+
+void list_paths(std::string_view record, std::vector<std::string>& paths) {
+  list_members(Reader(record), "", 4, paths);
+}
+
+}  // namespace
+}  // namespace bitsift::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bitsift::cpu {
+
+HWY_EXPORT(find_values);
+HWY_EXPORT(list_paths);
+
+FieldPtr json_value(std::string path) {
+  return make_field([path = std::move(path)](const Spans& records, Spans& values, Room& room) {
+    Column<bool> escaped;
+    if (!HWY_DYNAMIC_DISPATCH(find_values)(records, path, values, escaped.data())) return;
+    rewrite(values, values.bytes(), room, [&](size_t row, char* out) {
+      return escaped[row] ? decode_json_string(values[row], out) : copy_value(values, row, out);
+    });
+  });
+}
+
+std::vector<std::string> json_paths(std::string_view record) {
+  std::vector<std::string> paths;
+  HWY_DYNAMIC_DISPATCH(list_paths)(record, paths);
+  return paths;
+}
+
+}  // namespace bitsift::cpu
+#endif
