@@ -35,6 +35,7 @@ std::unique_ptr<Command> make_command() {
 // Each file of commands offers its rows.
 std::span<const CommandInfo> question_commands();
 std::span<const CommandInfo> record_commands();
+std::span<const CommandInfo> bloom_commands();
 std::span<const CommandInfo> gen_commands();
 std::span<const CommandInfo> bench_commands();
 std::span<const CommandInfo> doctor_commands();
@@ -44,6 +45,7 @@ inline std::vector<CommandInfo> all_commands() {
   for (const auto rows : {
            question_commands(),
            record_commands(),
+           bloom_commands(),
            gen_commands(),
            bench_commands(),
            doctor_commands(),

@@ -1,5 +1,7 @@
+#include "cli/approximation.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
+#include "pipelines/bloom_jobs.hpp"
 
 namespace bitsift::cli {
 namespace {
@@ -70,10 +72,16 @@ class Sets final : public Question {
   void define_own(Options& options) override {
     constexpr std::array kNames{"intersect", "union", "diff", "xor"};
     common.define_sets(options, kNames.at(static_cast<size_t>(operation_)));
+    if (operation_ == SetOperation::kIntersect)
+      approximation_.define(options, "Also print some keys that only the second input has");
   }
-  Stats answer(const Job& job, ByteSink& out) override { return combine_sets(job, operation_, out); }
+  Stats answer(const Job& job, ByteSink& out) override {
+    const std::optional<double> rate = approximation_.rate();
+    return rate ? intersect_approx(job, *rate, out) : combine_sets(job, operation_, out);
+  }
 
   SetOperation operation_;
+  Approximation approximation_{0.01};
 };
 
 constexpr auto kCommands = std::to_array<CommandInfo>({

@@ -11,6 +11,14 @@ std::optional<double> parse_real(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
+double parse_rate(std::string_view text) {
+  const bool is_percentage = text.ends_with('%');
+  const double rate =
+      parse_real(text.substr(0, text.size() - is_percentage)).value_or(0) / (is_percentage ? 100 : 1);
+  if (rate > 0 && rate < 1) return rate;
+  fail("--fpr '{}': give a rate between 0 and 1, such as 0.01, 1e-6 or 0.1%", text);
+}
+
 char parse_byte(std::string_view option, std::string_view text) {
   constexpr Choices<char, 4> kEscapes = {{{"\\t", '\t'}, {"\\r", '\r'}, {"\\n", '\n'}, {"\\0", '\0'}}};
   if (text.size() == 1) return text.front();

@@ -40,6 +40,9 @@ inline constexpr Choices<Binary, 4> kBinaries = {
 // Such as 0.5 or 1e-7. Empty if it is no number.
 std::optional<double> parse_real(std::string_view text);
 
+// The value of --fpr.
+double parse_rate(std::string_view text);
+
 // One byte, typed as itself or as \t, \r, \n or \0.
 char parse_byte(std::string_view option, std::string_view text);
 

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "kernels/bloom/check.hpp"
 #include "kernels/cpu/backend.hpp"
 #include "kernels/parse.hpp"
 
@@ -129,6 +130,7 @@ std::optional<std::string> check_known_answers(Backend& backend) {
     if (!answers_rightly(backend, {State::kInputs, 3}, {.single_bit = true})) {
       return "it found the wrong keys of one input";
     }
+    if (!holds_blooms_rightly(backend)) return "its Bloom filters were wrong";
   } catch (const std::runtime_error& error) {
     return error.what();
   }

@@ -48,7 +48,7 @@ BloomCore::~BloomCore() = default;
 BloomCore BloomCore::load(BloomKey key, const std::string& path) {
   const SavedReader file(path, SavedKind::kBloomFilter);
   const BloomKey saved = read_bloom_terms(file).key;
-  if (key != (saved == BloomKey::kAddress ? BloomKey::kText : saved)) {
+  if (key != hashed_as(saved)) {
     fail("{}: it holds {} keys, and was opened for {} keys", path, name_of(saved), name_of(key));
   }
   return BloomCore(std::make_unique<State>(file, 1U));

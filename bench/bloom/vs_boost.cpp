@@ -110,21 +110,12 @@ Score race(Contestant&& contestant, uint64_t capacity) {
   return score;
 }
 
-// The most keys for which a filter takes no more than so many bytes.
-uint64_t capacity_of(uint64_t bytes) {
-  uint64_t keys = 0;
-  for (uint64_t step = bytes; step > 0; step /= 2) {
-    if (shape_for(BloomLayout::kBlock, false, keys + step, kRate)->bytes() <= bytes) keys += step;
-  }
-  return keys;
-}
-
 void run() {
   fmt::print(
       "| filter | call | bitsift | Boost.Bloom | ratio | target | false positives "
       "|\n|---|---|---|---|---|---|---|\n");
   for (const auto& [bytes, target] : {std::pair(512 * kKiB, 1), {16 * kMiB, 1}, {512 * kMiB, 2}}) {
-    const uint64_t capacity = capacity_of(bytes);
+    const uint64_t capacity = capacity_of(BloomLayout::kBlock, bytes, kRate);
     const Score ours = race(Ours{BloomFilter<uint64_t>(capacity, kRate)}, capacity);
     const Score boost = race(Boost{decltype(Boost::filter)(8 * bytes)}, capacity);
     for (const auto& [call, rate] :

@@ -4,6 +4,7 @@
 #include "host/error.hpp"
 #include "host/store/tail_store.hpp"
 #include "kernels/cpu/backend.hpp"
+#include "kernels/cpu/bloom.hpp"
 #include "kernels/cpu/parser.hpp"
 #include "kernels/cpu/prefetch.hpp"
 #include "kernels/cpu/words.hpp"
@@ -117,6 +118,32 @@ class CpuRig final : public Rig {
           [&](size_t row) { hits += bitset.test(positions[row]); });
       return hits;
     });
+  }
+
+  // All threads share the filter, as they do in a job.
+  std::pair<Timing, Timing> bloom(const BloomShape& shape, uint64_t keys) override {
+    const HugePages hashes(2 * keys * sizeof(uint64_t));
+    randomise(hashes);
+    const HugePages words(shape.bytes());
+    cpu::Bloom filter({shape, words.data()});
+    filter.clear();
+    const auto time = [&](uint64_t first, auto call) {
+      const uint64_t share = keys / threads_;
+      return time_passes(0, [&](unsigned thread) {
+        uint64_t hits = 0;
+        for (uint64_t done = 0; done < share; done += cpu::Bloom::kBatchKeys) {
+          std::array<bool, cpu::Bloom::kBatchKeys> found{};
+          call(hashes.words() + first + thread * share + done, std::min(found.size(), share - done),
+               found.data());
+          hits += std::ranges::count(found, true);
+        }
+        return hits;
+      });
+    };
+    const Timing adding =
+        time(0, [&](auto* batch, size_t size, bool* /*found*/) { filter.add(batch, size); });
+    return {{adding.seconds},
+            time(keys / 2, [&](auto* batch, size_t size, bool* found) { filter.probe(batch, size, found); })};
   }
 
   // Both selections work in place, and change nothing when they are run again.

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "bench/builtin/rig.hpp"
+#include "kernels/gpu/bloom.hpp"
 #include "kernels/gpu/lane_reader.hpp"
 #include "pipelines/backends.hpp"
 
@@ -86,10 +87,25 @@ class DeviceRig final : public Rig {
                                               items,
                                               reinterpret_cast<uint8_t*>(hits.get())},
                                 items);
-    const Pages counts(items);
-    port_->stream().copy(counts.data(), hits.get(), items);
-    port_->stream().wait();
-    return {seconds, std::accumulate(counts.data(), counts.data() + items, uint64_t{0}), input.seconds};
+    return {seconds, sum_of_bytes(hits, items), input.seconds};
+  }
+
+  std::pair<Timing, Timing> bloom(const BloomShape& shape, uint64_t keys) override {
+    const gpu::Memory hashes = random_words(2 * keys * sizeof(uint64_t));
+    const gpu::Memory words = allocate(shape.bytes());
+    const gpu::Memory found = allocate(keys);
+    const BloomView filter(shape, words.get());
+    gpu::Stream& stream = port_->stream();
+    const double adding = best_seconds([&] {
+      gpu::launch_bloom_add(stream, filter, words_of(hashes), keys);
+      stream.wait();
+    });
+    const double probing = best_seconds([&] {
+      gpu::launch_bloom_probe(stream, filter, words_of(hashes) + keys / 2, keys,
+                              reinterpret_cast<bool*>(found.get()));
+      stream.wait();
+    });
+    return {{adding}, {probing, sum_of_bytes(found, keys)}};
   }
 
   Timing select(size_t bytes, State state) override {
@@ -125,6 +141,13 @@ class DeviceRig final : public Rig {
     port_->stream().zero(memory.get(), bytes);
     port_->stream().wait();
     return memory;
+  }
+
+  uint64_t sum_of_bytes(const gpu::Memory& memory, size_t bytes) {
+    const Pages copy(bytes);
+    port_->stream().copy(copy.data(), memory.get(), bytes);
+    port_->stream().wait();
+    return std::accumulate(copy.data(), copy.data() + bytes, uint64_t{0});
   }
 
   gpu::Memory random_words(size_t bytes) {

@@ -6,6 +6,7 @@
 #include "datagen/generate.hpp"
 #include "host/temp_file.hpp"
 #include "kernels/cpu/hashing.hpp"
+#include "pipelines/bloom_jobs.hpp"
 
 namespace bitsift::bench {
 namespace {
@@ -37,6 +38,7 @@ template <SetOperation kOperation>
 Stats run_sets(Job& job, ByteSink& out) {
   return combine_sets(counting(job), kOperation, out);
 }
+Stats run_approximate(Job& job, ByteSink& out) { return intersect_approx(counting(job), 0.01, out); }
 
 constexpr JobCase kJobs[] = {
     {"top clients of a log", Kind::kLog, 1 << 20, 1, 1, run_top},
@@ -45,6 +47,7 @@ constexpr JobCase kJobs[] = {
     {"distinct texts", Kind::kQueries, 1 << 20, 0, 1, run_distinct<kUnbounded>},
     {"integers seen once", Kind::kInts, 1 << 22, 0, 1, run_distinct<1>},
     {"intersect integers", Kind::kInts, 1 << 21, 0, 2, run_sets<SetOperation::kIntersect>},
+    {"intersect texts by Bloom filter", Kind::kQueries, 1 << 19, 0, 2, run_approximate},
     {"union of addresses", Kind::kIps, 1 << 21, 0, 2, run_sets<SetOperation::kUnion>},
     {"diff of texts", Kind::kQueries, 1 << 19, 0, 2, run_sets<SetOperation::kDiff>},
     {"xor of addresses", Kind::kIps, 1 << 21, 0, 2, run_sets<SetOperation::kXor>}};

@@ -1,5 +1,7 @@
 // Which kernels are measured, on what, and against which ceiling.
 
+#include <map>
+
 #include "bench/builtin/rig.hpp"
 #include "datagen/generate.hpp"
 #include "datagen/keys.hpp"
@@ -112,6 +114,21 @@ class KernelBench {
     }
   }
 
+  void bloom_filters() {
+    const uint64_t keys = rows_ / 2;
+    for (const uint64_t size :
+         ladder(kLeastBytes, scaled(512 * kMiB, setup_.scale, kLeastBytes, setup_.room / 8 * 5))) {
+      std::map<const Rig*, Timing> probing;
+      measure("Bloom filter add", size, keys, Probe::kUpdateAtRandom, [&](Rig& rig) {
+        const auto [add, probe] = rig.bloom({.cells = 8 * size}, keys);
+        probing[&rig] = probe;
+        return add;
+      });
+      measure("Bloom filter probe", size, keys, Probe::kReadAtRandom,
+              [&](Rig& rig) { return probing[&rig]; });
+    }
+  }
+
   void counting(const CountCase& count_case) {
     Keys keys{.lane = count_case.lane,
               .rows = count_case.lane == Lane::kBytes ? rows_ / 8 : rows_,
@@ -215,6 +232,7 @@ void measure_kernels(const Setup& setup, Report& report) {
   KernelBench bench(setup, report);
   for (const ParseCase& parse_case : kParseCases) bench.parsing(parse_case);
   bench.planes();
+  bench.bloom_filters();
   for (const CountCase& count_case : kCountCases) bench.counting(count_case);
   bench.links();
 }

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "bench/builtin/setup.hpp"
+#include "kernels/bloom/view.hpp"
 #include "kernels/rows.hpp"
 
 namespace bitsift::bench {
@@ -59,6 +60,8 @@ class Rig {
   virtual Timing test(const Keys& keys) = 0;
   // Counts, in so many random bytes, the keys in both of two bitsets or the counters that are 1.
   virtual Timing select(size_t bytes, State state) = 0;
+  // With twice so many random hashes: adds the first half to a filter, and then probes the middle half.
+  virtual std::pair<Timing, Timing> bloom(const BloomShape& shape, uint64_t keys) = 0;
 };
 
 std::unique_ptr<Rig> make_cpu_rig(unsigned threads);

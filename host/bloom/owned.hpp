@@ -21,6 +21,8 @@ struct BloomTerms {
 std::string_view name_of(BloomLayout layout);
 std::string_view name_of(BloomKey key);
 
+inline BloomKey hashed_as(BloomKey key) { return key == BloomKey::kAddress ? BloomKey::kText : key; }
+
 // Fails unless it is a rate that a filter can have.
 void check_bloom_rate(double rate);
 // Without a layout, the rate chooses it.

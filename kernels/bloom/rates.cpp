@@ -128,6 +128,15 @@ std::optional<BloomShape> shape_for(BloomLayout layout, bool counting, uint64_t 
   return classic_shape({layout, counting}, count, rate);
 }
 
+uint64_t capacity_of(BloomLayout layout, uint64_t bytes, double rate) {
+  constexpr uint64_t kStep = 64;  // saves a third of the search
+  const auto is_too_many = [&](uint64_t steps) {
+    const auto shape = shape_for(layout, false, steps * kStep, rate);
+    return !shape || shape->bytes() > bytes;
+  };
+  return (least(1, 8 * bytes / kStep, is_too_many) - 1) * kStep;
+}
+
 double expected_rate(const BloomShape& shape, double keys) { return spread_of(shape, keys).mean; }
 
 BloomCensus take_census(const BloomView& filter) {

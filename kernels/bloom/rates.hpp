@@ -14,6 +14,9 @@ BloomLayout default_layout(double rate);
 // A shape whose rate holds with `keys` in it, even by bad luck. Empty if the layout has none so large.
 std::optional<BloomShape> shape_for(BloomLayout layout, bool counting, uint64_t keys, double rate);
 
+// The most keys for which that shape, with no counters, takes no more than so many bytes.
+uint64_t capacity_of(BloomLayout layout, uint64_t bytes, double rate);
+
 // The mean rate of all filters of a shape that hold so many keys.
 double expected_rate(const BloomShape& shape, double keys);
 

@@ -1,0 +1,93 @@
+#include "pipelines/bloom/keys.hpp"
+
+#include "host/error.hpp"
+#include "host/input/formats/reading.hpp"
+#include "host/output/digits.hpp"
+#include "kernels/cpu/bloom.hpp"
+#include "kernels/cpu/parser.hpp"
+
+namespace bitsift {
+namespace {
+
+bool is_integer(BloomKey key) { return key == BloomKey::kInt32 || key == BloomKey::kInt64; }
+
+class PlainScanner final : public Scanner {
+ public:
+  explicit PlainScanner(const Context& context) : parser_(context) {}
+
+  ScanReport scan(const Chunk& chunk, const Recipe& recipe, RowSink& sink) override {
+    return parser_.parse(chunk, recipe, sink);
+  }
+  void flush(RowSink& /*sink*/) override {}
+
+ private:
+  cpu::Parser parser_;
+};
+
+class PlainIntake final : public Intake {
+ public:
+  explicit PlainIntake(const Context& context) : context_(context) {}
+
+  std::unique_ptr<Scanner> make_scanner(Hasher /*hasher*/, std::span<char> /*memory*/) override {
+    return std::make_unique<PlainScanner>(context_);
+  }
+
+ private:
+  Context context_;
+};
+
+}  // namespace
+
+BloomKey bloom_key_of(const Job& job) {
+  const KeySpec& spec = job.inputs.front().key;
+  const KeyType type = key_type(spec);
+  if (type == KeyType::kIp || type == KeyType::kIpOrName) return BloomKey::kAddress;
+  return type == KeyType::kInt || spec.framing.binary != Binary::kNone ? BloomKey::kInt64 : BloomKey::kText;
+}
+
+Job reading_as(Job job, BloomKey key, std::string_view name) {
+  const KeyType type = is_integer(key)          ? KeyType::kInt
+                       : key == BloomKey::kText ? KeyType::kText
+                                                : KeyType::kIpOrName;
+  for (Input& input : job.inputs) {
+    KeySpec& spec = input.key;
+    if (spec.type == KeyType::kIp && key == BloomKey::kAddress) continue;
+    if (spec.type != KeyType::kAuto && spec.type != type) {
+      fail("{} holds {} keys, and reads all keys as such; leave out --type", name, name_of(key));
+    }
+    if (is_integer(key) && (spec.fields.size() > 1 || spec.names.size() > 1 || spec.prefix)) {
+      fail("{} holds integers, so give a key of one field", name);
+    }
+    // A log's client still loses its port, and a network or a raw integer has but one spelling.
+    const bool is_settled = spec.prefix || spec.framing.binary != Binary::kNone ||
+                            (key == BloomKey::kText && key_type(spec) == KeyType::kIpOrName);
+    if (!is_settled) spec.type = type;
+  }
+  return job;
+}
+
+void hash_rows(const Rows& rows, BloomKey key, BloomLayout layout, uint64_t* hashes) {
+  if (rows.lane == Lane::kBytes) return cpu::hash_for_bloom(layout, {rows.texts, rows.size}, true, hashes);
+  if (is_integer(key)) {
+    return cpu::hash_for_bloom(layout, {rows.integers, rows.size}, key == BloomKey::kInt32 ? 4 : 8, hashes);
+  }
+  // In a filter of texts, a number stands for its one plain spelling.
+  char spellings[kBatchRows * kMaxDigitsWritten + kPadding];
+  std::string_view texts[kBatchRows];
+  const auto write = rows.lane == Lane::kIpv4 ? write_ipv4
+                     : is_negative(rows.lane) ? write_negative
+                                              : write_unsigned;
+  for (size_t row = 0; row < rows.size; ++row) {
+    char* const text = spellings + row * kMaxDigitsWritten;
+    texts[row] = {text, write(rows.integers[row], text)};
+  }
+  cpu::hash_for_bloom(layout, {texts, rows.size}, true, hashes);
+}
+
+void read_every_key(Engine& engine, Ledger& ledger, size_t first, size_t last, const Context& context,
+                    const WorkerSink& sink) {
+  PlainIntake intake(context);
+  Scan(engine, ledger, intake).read(first, last, 1, sink);
+}
+
+}  // namespace bitsift
