@@ -11,7 +11,7 @@ from jobs import Job
 BITSIFT_MEMORY = "1G"
 # The peers that are Python packages, each with its queries in peer_NAME.py.
 PACKAGES = {"clickhouse": "chdb", "duckdb": "duckdb", "polars": "polars"}
-PEERS = (*PACKAGES, "sort")
+PEERS = (*PACKAGES, "sort", "mawk")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Track:
         if contestant == "sort":
             command = ["sort", "-u", "--parallel", threads, "-S", "60%", *self.files]
             return process.run(command, output, {"LC_ALL": "C"})
+        if contestant == "mawk":
+            return process.run(["mawk", "!s[$0]++", *self.files], output)
         script = str(Path(__file__).with_name(f"peer_{contestant}.py"))
         whole = process.run(
             [sys.executable, script, self.job.name, threads, *self.files],
@@ -43,6 +45,8 @@ class Track:
 def version(contestant: str, bitsift: str) -> str:
     if package := PACKAGES.get(contestant):
         command = [sys.executable, "-c", f"import {package}; print('{package}', {package}.__version__)"]
+    elif contestant == "mawk":
+        command = ["sh", "-c", "mawk -W version 2>&1"]
     else:
         command = [bitsift if contestant == "bitsift" else contestant, "--version"]
     return process.run(command).output.partition("\n")[0]

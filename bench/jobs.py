@@ -59,6 +59,7 @@ JOBS = (
     Job("id64-distinct", (IDS,), "distinct --count", "number", 8, POLARS_FIRST),
     Job("text-distinct", (QUERIES,), "distinct --count", "number", 7, CLICKHOUSE_FIRST),
     Job("text-sorted", (QUERIES,), "distinct", "listing", 5, ("sort",)),
+    Job("text-dedup", (QUERIES,), "dedup", "listing", 10, ("mawk",)),
     Job(
         "text-intersect",
         (QUERIES, replace(QUERIES, seed=2)),

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Races bitsift against ClickHouse, DuckDB, Polars and sort, and prints a Markdown table.
+"""Races bitsift against ClickHouse, DuckDB, Polars, sort and mawk, and prints a Markdown table.
 
 All get the same files from a warm cache, and the same number of threads. bitsift is held to 1 GiB and timed
 as a whole process; the peers have all the memory, and those in Python are timed for the query alone. Times

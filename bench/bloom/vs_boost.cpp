@@ -1,5 +1,6 @@
 // Races the bulk calls of BloomFilter against those of Boost.Bloom, on one core, and prints a Markdown table.
-// Both get the same keys, the same bytes and huge pages. Half of the probes are of keys that were added.
+// Both get the same keys and the same bytes. Half of the probes are of keys that were added. Boost runs twice:
+// with its default allocator, and with one that asks for huge pages as BloomFilter does.
 
 #include <fmt/format.h>
 #include <sys/mman.h>
@@ -48,11 +49,13 @@ struct Ours {
   void probe(Keys keys, bool* found) const { filter.may_contain_each(keys, {found, keys.size()}); }
 };
 
+template <template <typename> typename Allocator>
 struct Boost {
   boost::bloom::filter<uint64_t, 1, boost::bloom::fast_multiblock32<8>, 0, boost::hash<uint64_t>,
-                       HugePageAllocator<unsigned char>>
+                       Allocator<unsigned char>>
       filter;
 
+  explicit Boost(uint64_t bytes) : filter(8 * bytes) {}
   void add(Keys keys) { filter.insert(keys.begin(), keys.end()); }
   void probe(Keys keys, bool* found) const {
     filter.may_contain(keys.begin(), keys.end(), [&](uint64_t /*key*/, bool answer) { *found++ = answer; });
@@ -77,7 +80,6 @@ double time_calls(uint64_t count, KeyAt key_at, Call call) {
 struct Score {
   double adds_per_second = 0;
   double probes_per_second = 0;
-  double rate = 0;
 };
 
 template <typename Contestant>
@@ -99,8 +101,9 @@ Score race(Contestant&& contestant, uint64_t capacity) {
   const uint64_t timed = std::min(capacity, kMostTimedKeys);
   add(capacity);
   if (count_found(0, timed) != timed) fail("a key that was added is missing");
-  Score score{.rate = static_cast<double>(count_found(capacity, kMostTimedKeys)) / kMostTimedKeys};
+  if (count_found(capacity, kMostTimedKeys) > 1.1 * kRate * kMostTimedKeys) fail("a filter missed its rate");
 
+  Score score;
   const auto mixed = [&](uint64_t i) { return i + (Hasher{1}.of_integer(i) >> 63) * capacity; };
   for (uint64_t run = 0; run < kRuns * (kMostTimedKeys / timed); ++run) {
     const double probing = time_calls(timed, mixed, [&](Keys keys) { contestant.probe(keys, found.data()); });
@@ -111,18 +114,16 @@ Score race(Contestant&& contestant, uint64_t capacity) {
 }
 
 void run() {
-  fmt::print(
-      "| filter | call | bitsift | Boost.Bloom | ratio | target | false positives "
-      "|\n|---|---|---|---|---|---|---|\n");
-  for (const auto& [bytes, target] : {std::pair(512 * kKiB, 1), {16 * kMiB, 1}, {512 * kMiB, 2}}) {
+  fmt::print("| filter | call | bitsift | Boost.Bloom | ratio | Boost.Bloom on huge pages | ratio |\n");
+  fmt::print("|---|---|---|---|---|---|---|\n");
+  for (const uint64_t bytes : {512 * kKiB, 16 * kMiB, 512 * kMiB}) {
     const uint64_t capacity = capacity_of(BloomLayout::kBlock, bytes, kRate);
     const Score ours = race(Ours{BloomFilter<uint64_t>(capacity, kRate)}, capacity);
-    const Score boost = race(Boost{decltype(Boost::filter)(8 * bytes)}, capacity);
-    for (const auto& [call, rate] :
-         {std::pair("add", &Score::adds_per_second), {"probe", &Score::probes_per_second}}) {
-      fmt::print("| {} | {} | {:.0f} M/s | {:.0f} M/s | {:.2f}x | {}x | {:.2f}%, {:.2f}% |\n",
-                 format_size(bytes), call, ours.*rate / 1e6, boost.*rate / 1e6, ours.*rate / boost.*rate,
-                 target, 100 * ours.rate, 100 * boost.rate);
+    const Score plain = race(Boost<std::allocator>(bytes), capacity);
+    const Score huge = race(Boost<HugePageAllocator>(bytes), capacity);
+    for (const auto& [call, rate] : {std::pair("add", &Score::adds_per_second), {"probe", &Score::probes_per_second}}) {
+      fmt::print("| {} | {} | {:.0f} M/s | {:.0f} M/s | {:.1f}x | {:.0f} M/s | {:.1f}x |\n", format_size(bytes), call,
+                 ours.*rate / 1e6, plain.*rate / 1e6, ours.*rate / plain.*rate, huge.*rate / 1e6, ours.*rate / huge.*rate);
     }
   }
 }
