@@ -1,5 +1,7 @@
+#include "cli/approximation.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
+#include "pipelines/bloom_jobs.hpp"
 
 namespace bitsift::cli {
 namespace {
@@ -8,13 +10,20 @@ class Dedup final : public Command {
  public:
   void define(Options& options) override {
     common_.define_files(options);
+    approximation_.define(options, "Remember keys in a Bloom filter, which drops a few new ones too");
     common_.define_keys(options);
     common_.define_records(options);
     common_.define_running(options);
   }
-  void run(Console& console) override { common_.run(console, dedup); }
+  void run(Console& console) override {
+    const std::optional<double> rate = approximation_.rate();
+    common_.run(console, [&](const Job& job, ByteSink& out) {
+      return rate ? dedup_approx(job, *rate, out) : dedup(job, out);
+    });
+  }
 
  private:
+  Approximation approximation_{0.001};
   JobOptions common_;
 };
 

@@ -1,4 +1,6 @@
 #include "host/error.hpp"
+#include "host/saved/format.hpp"
+#include "pipelines/bloom_jobs.hpp"
 #include "pipelines/engine/address_ranges.hpp"
 #include "pipelines/engine/backlog.hpp"
 #include "pipelines/engine/scan.hpp"
@@ -105,6 +107,7 @@ Stats filter(const Job& job, const std::string& set, bool inverts, ByteSink& out
   if (set == kStandardInput && std::ranges::count(job.inputs, kStandardInput, &Input::path) > 0) {
     fail("standard input can be read only once; give the set or the records as a file");
   }
+  if (saved_kind_of_file(set) == SavedKind::kBloomFilter) return probe_bloom(job, set, inverts, out);
   return filter_by_list(job, set, inverts, out);
 }
 

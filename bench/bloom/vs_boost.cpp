@@ -1,6 +1,6 @@
 // Races the bulk calls of BloomFilter against those of Boost.Bloom, on one core, and prints a Markdown table.
-// Both get the same keys and the same bytes. Half of the probes are of keys that were added. Boost runs twice:
-// with its default allocator, and with one that asks for huge pages as BloomFilter does.
+// Both get the same keys and the same bytes. Half of the probes are of keys that were added. Boost runs
+// twice: with its default allocator, and with one that asks for huge pages as BloomFilter does.
 
 #include <fmt/format.h>
 #include <sys/mman.h>
@@ -121,9 +121,11 @@ void run() {
     const Score ours = race(Ours{BloomFilter<uint64_t>(capacity, kRate)}, capacity);
     const Score plain = race(Boost<std::allocator>(bytes), capacity);
     const Score huge = race(Boost<HugePageAllocator>(bytes), capacity);
-    for (const auto& [call, rate] : {std::pair("add", &Score::adds_per_second), {"probe", &Score::probes_per_second}}) {
-      fmt::print("| {} | {} | {:.0f} M/s | {:.0f} M/s | {:.1f}x | {:.0f} M/s | {:.1f}x |\n", format_size(bytes), call,
-                 ours.*rate / 1e6, plain.*rate / 1e6, ours.*rate / plain.*rate, huge.*rate / 1e6, ours.*rate / huge.*rate);
+    for (const auto& [call, rate] :
+         {std::pair("add", &Score::adds_per_second), {"probe", &Score::probes_per_second}}) {
+      fmt::print("| {} | {} | {:.0f} M/s | {:.0f} M/s | {:.1f}x | {:.0f} M/s | {:.1f}x |\n",
+                 format_size(bytes), call, ours.*rate / 1e6, plain.*rate / 1e6, ours.*rate / plain.*rate,
+                 huge.*rate / 1e6, ours.*rate / huge.*rate);
     }
   }
 }

@@ -122,7 +122,7 @@ class KernelBench {
       measure("Bloom filter add", size, keys, Probe::kUpdateAtRandom, [&](Rig& rig) {
         const auto [add, probe] = rig.bloom({.cells = 8 * size}, keys);
         probing[&rig] = probe;
-        return add;
+        return Timing{add.seconds, probe.answer};  // the probes show what was added
       });
       measure("Bloom filter probe", size, keys, Probe::kReadAtRandom,
               [&](Rig& rig) { return probing[&rig]; });

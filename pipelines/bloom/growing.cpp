@@ -1,5 +1,6 @@
 #include "pipelines/bloom/growing.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "host/error.hpp"
