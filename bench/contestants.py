@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import process
-from jobs import Job
+from jobs import SAME_QUERY, Job
 
 BITSIFT_MEMORY = "1G"
 # The peers that are Python packages, each with its queries in peer_NAME.py.
@@ -35,7 +35,7 @@ class Track:
             return process.run(["mawk", "!s[$0]++", *self.files], output)
         script = str(Path(__file__).with_name(f"peer_{contestant}.py"))
         whole = process.run(
-            [sys.executable, script, self.job.name, threads, *self.files],
+            [sys.executable, script, SAME_QUERY.get(self.job.name, self.job.name), threads, *self.files],
             variables={"POLARS_MAX_THREADS": threads},
         )
         query = json.loads(whole.output)

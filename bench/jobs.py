@@ -5,6 +5,9 @@ from typing import Literal
 
 M = 1_000_000
 
+# Jobs that differ only in how bitsift is asked, or in what the peers undo by themselves.
+SAME_QUERY = {"key-top-ip": "log-top-ip", "key-top-url": "log-top-url", "gz-top-ip": "log-top-ip"}
+
 
 @dataclass(frozen=True)
 class Input:
@@ -16,6 +19,8 @@ class Input:
     skew: float = 0
     seed: int = 1
     bits: int = 32
+    through: tuple[str, ...] = ()  # a command that rewrites the generated file
+    suffix: str = "txt"
 
     def scaled(self, scale: float) -> "Input":
         """Keys shrink with the rows, which keeps the share of repeats."""
@@ -30,7 +35,7 @@ class Input:
         ).split()
 
     def file_name(self) -> str:
-        return f"{self.kind}{self.bits}-n{self.rows}-d{self.distinct}-z{self.skew}-s{self.seed}.txt"
+        return f"{self.kind}{self.bits}-n{self.rows}-d{self.distinct}-z{self.skew}-s{self.seed}.{self.suffix}"
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,11 @@ class Job:
 
 
 LOG = Input("log", 10 * M, distinct=4 * M, skew=1)
+GZIP_LOG = replace(LOG, through=("gzip", "-c"), suffix="gz")
+JSONL = Input("jsonl", 5 * M, distinct=4 * M, skew=1)
+JSON_TO_CSV = r"""BEGIN { print "time,ip,method,url,status,bytes,agent" }
+{ printf "%s,%s,%s,%s,%d,%d,\"%s\"\n", $4, $8, $12, $16, substr($19, 2), substr($21, 2), $24 }"""
+CSV = replace(JSONL, rows=10 * M, through=("awk", '-F"', JSON_TO_CSV), suffix="csv")
 IPS = Input("ips", 60 * M, distinct=30 * M, skew=0.2)
 IDS = Input("ints", 50 * M, distinct=50 * M, bits=63)
 INTS = Input("ints", 100 * M, distinct=200 * M)  # about 60 million occur once
@@ -55,6 +65,13 @@ POLARS_FIRST = ("polars", "clickhouse", "duckdb")
 JOBS = (
     Job("log-top-ip", (LOG,), "top -f 1", "top", 4, CLICKHOUSE_FIRST),
     Job("log-top-url", (LOG,), "top -f 7", "top", 3, CLICKHOUSE_FIRST),
+    Job("key-top-ip", (LOG,), "top --key ip", "top", 3, CLICKHOUSE_FIRST),
+    Job("key-top-url", (LOG,), "top --key url", "top", 3, CLICKHOUSE_FIRST),
+    Job("where-top-url", (LOG,), "top --key url --where status=404", "top", 3, CLICKHOUSE_FIRST),
+    Job("daily-visitors", (LOG,), "distinct --count --key ip --by day", "number", 3, CLICKHOUSE_FIRST),
+    Job("gz-top-ip", (GZIP_LOG,), "top -f 1", "top", 1.5, CLICKHOUSE_FIRST),
+    Job("jsonl-top-url", (JSONL,), "top --key url", "top", 3, CLICKHOUSE_FIRST),
+    Job("csv-top-url", (CSV,), "top --key url", "top", 3, POLARS_FIRST),
     Job("flat-top-ip", (IPS,), "top", "top", 10, CLICKHOUSE_FIRST),
     Job("id64-distinct", (IDS,), "distinct --count", "number", 8, POLARS_FIRST),
     Job("text-distinct", (QUERIES,), "distinct --count", "number", 7, CLICKHOUSE_FIRST),

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 
 Rows = Iterable[Iterable[object]]
 
+CSV_COLUMNS = ("time", "ip", "method", "url", "status", "bytes", "agent")
+
 
 def arguments() -> tuple[str, int, list[str]]:
     job, threads, *files = sys.argv[1:]

@@ -14,8 +14,15 @@ def integers(file: str, bits: int) -> str:
     return f"(SELECT toUInt{bits}(line) AS k FROM {lines(file)})"
 
 
-def top(key: str, file: str) -> str:
-    return f"SELECT count() AS n, {key} AS k FROM {lines(file)} GROUP BY k ORDER BY n DESC LIMIT 10"
+def top(key: str, file: str, where: str = "") -> str:
+    return f"SELECT count() AS n, {key} AS k FROM {lines(file)} {where} GROUP BY k ORDER BY n DESC LIMIT 10"
+
+
+def daily_visitors(file: str) -> str:
+    """It groups by the date as written, which is right only because every line is in UTC."""
+    day = "substring(line, position(line, '[') + 1, 11)"
+    days = f"SELECT {day} AS d, uniqExact(substringIndex(line, ' ', 1)) AS n FROM {lines(file)} GROUP BY d"
+    return f"SELECT toDate(parseDateTime(d, '%d/%b/%Y')) AS day, n FROM ({days}) ORDER BY day"
 
 
 def count_once(source: str) -> str:
@@ -31,6 +38,11 @@ def sql(job: str, first: str, second: str = "") -> str:
     return {
         "log-top-ip": top("substringIndex(line, ' ', 1)", first),
         "log-top-url": top("splitByChar(' ', line, 7)[7]", first),
+        "where-top-url": top("(splitByChar(' ', line, 9) AS f)[7]", first, "WHERE f[9] = '404'"),
+        "daily-visitors": daily_visitors(first),
+        # These two beat its JSON and CSV readers, and are right only for text with no escapes or quoted commas.
+        "jsonl-top-url": top("simpleJSONExtractString(line, 'url')", first),
+        "csv-top-url": top("splitByChar(',', line, 4)[4]", first),
         "flat-top-ip": top("toIPv4(line)", first),
         "id64-distinct": f"SELECT uniqExact(k) FROM {integers(first, 64)}",
         "text-distinct": f"SELECT uniqExact(line) FROM {lines(first)}",

@@ -31,8 +31,19 @@ def count_shared(first: str, second: str) -> str:
     return count_groups(f"{first} a SEMI JOIN {second} b USING (k)")
 
 
+def daily_visitors(file: str) -> str:
+    days = f"SELECT f4[2:12] AS d, count(DISTINCT f1) AS n FROM {first_fields(file, 4)} GROUP BY d"
+    return f"SELECT strptime(d, '%d/%b/%Y')::DATE AS day, n FROM ({days}) ORDER BY day"
+
+
 def sql(job: str, first: str, second: str = "") -> str:
+    name = peer.sql_string(first)
+    columns = dict.fromkeys(peer.CSV_COLUMNS, "VARCHAR")
     return {
+        "where-top-url": top("f7", f"{first_fields(first, 9)} WHERE f9 = '404'"),
+        "daily-visitors": daily_visitors(first),
+        "jsonl-top-url": top("url", f"read_ndjson({name}, columns = {{url: 'VARCHAR'}})"),
+        "csv-top-url": top("url", f"read_csv({name}, columns = {columns}, header = true, auto_detect = false)"),
         "log-top-ip": top("k[:instr(k, ' ') - 1]", lines(first)),
         "log-top-url": top("f7", first_fields(first, 7)),
         "flat-top-ip": top("k", lines(first)),

@@ -36,9 +36,17 @@ def top(keys: pl.LazyFrame) -> list[tuple[Any, ...]]:
     return rows(keys.group_by(KEY).len().sort("len", descending=True).head(10).select("len", KEY))
 
 
+def fields(file: str, count: int) -> pl.LazyFrame:
+    return scan(file, {f"f{number}": pl.String for number in range(1, count + 1)}, " ")
+
+
 def top_field(file: str, number: int) -> peer.Rows:
-    names = [*(f"skipped{index}" for index in range(1, number)), "k"]
-    return top(scan(file, dict.fromkeys(names, pl.String), " "))
+    return top(fields(file, number).select(k=f"f{number}"))
+
+
+def daily_visitors(file: str) -> peer.Rows:
+    days = fields(file, 4).group_by(day=pl.col("f4").str.slice(1, 11)).agg(pl.col("f1").n_unique())
+    return rows(days.with_columns(pl.col("day").str.to_date("%d/%b/%Y")).sort("day"))
 
 
 def top_address(file: str) -> peer.Rows:
@@ -67,6 +75,12 @@ def shared_lines(*files: str) -> peer.Rows:
 QUERIES: dict[str, Callable[..., peer.Rows]] = {
     "log-top-ip": lambda file: top_field(file, 1),
     "log-top-url": lambda file: top_field(file, 7),
+    "where-top-url": lambda file: top(fields(file, 9).filter(f9="404").select(k="f7")),
+    "daily-visitors": daily_visitors,
+    "jsonl-top-url": lambda file: top(pl.scan_ndjson(file, schema={"url": pl.String}).select(k="url")),
+    "csv-top-url": lambda file: top(
+        pl.scan_csv(file, schema=dict.fromkeys(peer.CSV_COLUMNS, pl.String)).select(k="url")
+    ),
     "flat-top-ip": top_address,
     "id64-distinct": lambda file: count_sorted(scan(file, {"k": pl.Int64}), STARTS_RUN),
     "text-distinct": lambda file: rows(pl.scan_lines(file, name="k").select(KEY.n_unique())),

@@ -12,6 +12,7 @@ import argparse
 import json
 import math
 import os
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -67,6 +68,11 @@ def generated_inputs(sources: Sequence[Input], options: argparse.Namespace) -> I
     try:
         for source, path in zip(inputs, paths, strict=True):
             process.run([options.bitsift, *source.gen_arguments(), "-o", str(path)])
+            if source.through:
+                with path.open("rb") as generated:
+                    path.unlink()
+                    with path.open("wb") as rewritten:
+                        subprocess.run(source.through, stdin=generated, stdout=rewritten, check=True)
             # Otherwise the kernel writes the file back while the first contestant runs.
             with path.open("rb") as file:
                 os.fsync(file.fileno())

@@ -149,7 +149,7 @@ std::optional<Format> guess_table_format(const Head& head, bool has_header, bool
       const auto is_alike = [&](const Row& below) { return below.cells.size() == row->cells.size(); };
       const auto below = static_cast<size_t>(rows.end() - row - 1);
       const size_t alike = std::count_if(row + 1, rows.end(), is_alike);
-      if (row->filled < 2 || 2 * alike < below || (below == 0 && rows.size() > 1)) continue;
+      if (row->filled < 2 || 2 * alike < below || below == 0) continue;
       if (!best || row->filled > best->filled) best = *row;
       break;
     }
