@@ -8,7 +8,6 @@
 #include "host/memory/plan.hpp"
 #include "host/size.hpp"
 #include "kernels/cpu/csv.hpp"
-#include "kernels/cpu/records.hpp"
 
 namespace bitsift {
 
@@ -50,7 +49,11 @@ size_t Cutter::whole_records(std::string_view bytes) const {
 size_t Cutter::first_record_size(std::string_view bytes) const {
   cpu::RecordCursor cursor{bytes};
   cpu::Spans records;
-  while (records.size == 0 && !cursor.done()) find_records(cursor, framing_, records);
+  cpu::Column<uint32_t> cells;
+  while (records.size == 0 && !cursor.done()) {
+    framing_.cell_separator ? find_rows(cursor, *framing_.cell_separator, records, cells.data())
+                            : find_records(cursor, framing_, records);
+  }
   return records.size > 0 ? records.sizes[0] : 0;
 }
 

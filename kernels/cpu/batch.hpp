@@ -24,6 +24,7 @@ class Batch {
   Column<uint64_t> counts;
   Column<std::string_view> groups;  // encoded
   Column<Fate> fates;
+  Column<uint32_t> cells;  // of a table's row, or kUncounted
 
   // Of the chunk. Places are offsets in it until it ends.
   ScanReport report;

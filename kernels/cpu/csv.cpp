@@ -1,5 +1,7 @@
 #include "kernels/cpu/csv.hpp"
 
+#include <utility>
+
 #include "kernels/parse.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -16,17 +18,18 @@ namespace {
 class Quotes {
  public:
   // Takes the next 64 bytes, of which `breaks` are separators and line ends. Returns those inside quotes.
-  HWY_INLINE uint64_t next(const char* at, uint64_t breaks) {
+  HWY_INLINE uint64_t next(const char* at, uint64_t breaks, uint64_t line_ends, uint64_t returns) {
     const uint64_t quotes = find_bytes(at, '"');
     const uint64_t bounds = breaks | quotes;
-    uint64_t inside = quotes;
-    for (int shift = 1; shift < 64; shift *= 2) inside ^= inside << shift;
-    inside ^= inside_;
+    const uint64_t inside = running_parity(quotes) ^ inside_;
     const uint64_t closers = quotes & ~inside;
-    odd = (quotes & inside & ~(bounds << 1 | after_bound_)) | ((closers << 1 | after_closer_) & ~bounds);
+    const uint64_t closed = closers << 1 | after_closer_;
+    odd = (quotes & inside & ~(bounds << 1 | after_bound_)) | (closed & ~(bounds | returns)) |
+          (((closed & returns) << 1 | after_return_) & ~line_ends);
     inside_ = 0 - (inside >> 63);
     after_bound_ = bounds >> 63;
     after_closer_ = closers >> 63;
+    after_return_ = (closed & returns) >> 63;
     return inside;
   }
 
@@ -36,6 +39,7 @@ class Quotes {
   uint64_t inside_ = 0;
   uint64_t after_bound_ = 1;
   uint64_t after_closer_ = 0;
+  uint64_t after_return_ = 0;
 };
 
 // Null if the row has no end yet.
@@ -48,35 +52,84 @@ const char* end_of_row(const char* at, const char* end, char separator, bool is_
   }
 }
 
-size_t find_row_ends(std::string_view text, size_t from, size_t stop, char separator, bool is_all,
-                     size_t most, uint32_t* ends) {
-  size_t found = 0;
-  const auto row_start = [&]() HWY_ATTR { return found > 0 ? ends[found - 1] + 1 : from; };
-  Quotes quotes;
-  for (size_t at = from; row_start() < text.size() && found + 65 <= most && (found == 0 || at < stop);) {
-    if (at < text.size()) {
-      const char* const block = text.data() + at;
-      const uint64_t line_ends = find_bytes(block, '\n');
-      const uint64_t crlf = find_bytes(block, '\r') &
-                            (line_ends >> 1 | uint64_t{at + 64 < text.size() && block[64] == '\n'} << 63);
-      const uint64_t inside = quotes.next(block, line_ends | crlf | find_bytes(block, separator));
-      const uint64_t stops = quotes.odd | bits_from(text.size() - at);
-      uint64_t row_ends = line_ends & ~inside & (stops - 1) & ~stops;
+// From the start of a row, gives `take(at, row ends, separators)` each block while it returns true. Returns
+// whether it stopped because the text ended or the guess failed.
+template <typename Take>
+HWY_INLINE bool walk_usual_rows(std::string_view text, size_t at, char separator, Take take) {
+  for (Quotes quotes; at < text.size(); at += 64) {
+    const char* const block = text.data() + at;
+    const uint64_t line_ends = find_bytes(block, '\n');
+    const uint64_t separators = find_bytes(block, separator);
+    const uint64_t outside = ~quotes.next(block, line_ends | separators, line_ends, find_bytes(block, '\r'));
+    if (quotes.odd != 0 || text.size() - at < 64) [[unlikely]] {
+      take(at, line_ends & outside & below_lowest(quotes.odd | bits_from(text.size() - at)),
+           separators & outside);
+      break;
+    }
+    if (!take(at, line_ends & outside, separators & outside)) return false;
+  }
+  return true;
+}
+
+size_t whole_rows(std::string_view text, char separator) {
+  for (size_t whole = 0;;) {
+    size_t last_block = 0;
+    uint64_t last_ends = 0;
+    walk_usual_rows(text, whole, separator, [&](size_t at, uint64_t ends, uint64_t /*separators*/) HWY_ATTR {
+      const uint64_t has_none = 0 - uint64_t{ends == 0};
+      last_block = (last_block & has_none) | (at & ~has_none);
+      last_ends = (last_ends & has_none) | ends;
+      return true;
+    });
+    if (last_ends != 0) whole = last_block + bits_in(last_ends);
+    const char* const end = end_of_row(text.data() + whole, text.end(), separator, false);
+    if (end == nullptr) return whole;
+    whole = end + 1 - text.data();
+  }
+}
+
+void find_rows(RecordCursor& cursor, char separator, Spans& rows, uint32_t* cells) {
+  const std::string_view text = cursor.text;
+  const size_t stop = cursor.record_start + kBatchBytes;
+  const auto has_room = [&](size_t found, size_t at)
+                            HWY_ATTR { return found + 65 <= kBatchRows && (found == 0 || at < stop); };
+  rows.text = text.data();
+  size_t kept = 0;
+  const auto add_row = [&](size_t end, uint32_t cell_count) HWY_ATTR {
+    const size_t start = std::exchange(cursor.record_start, end + 1);
+    rows.starts[kept] = static_cast<uint32_t>(start);
+    rows.sizes[kept] = static_cast<uint32_t>(end - start - (end > start && text[end - 1] == '\r'));
+    cells[kept] = cell_count;
+    kept += rows.sizes[kept] > 0;
+  };
+  while (cursor.record_start < text.size() && has_room(kept, cursor.record_start)) {
+    Column<uint32_t> ends;
+    Column<uint32_t> separators_before;
+    size_t found = 0;
+    size_t passed = 0;
+    const auto list = [&](size_t at, uint64_t row_ends, uint64_t separators) HWY_ATTR {
       const size_t count = found + hwy::PopCount(row_ends);
-      for (size_t i = found; i < count || i == found; ++i, row_ends &= row_ends - 1) {
-        ends[i] = static_cast<uint32_t>(at + lowest(row_ends));
+      // Two are written whether they are there or not, so that no branch follows the length of a row.
+      for (size_t i = found; i == found || i < count;) {
+        for (int twice = 0; twice < 2; ++twice, ++i, row_ends &= row_ends - 1) {
+          ends[i] = opaque(static_cast<uint32_t>(at + lowest(row_ends)));
+          separators_before[i] =
+              opaque(static_cast<uint32_t>(passed + hwy::PopCount(separators & below_lowest(row_ends))));
+        }
       }
       found = count;
-      at += 64;
-      if (stops == 0) continue;
-    }
-    const char* const end = end_of_row(text.data() + row_start(), text.end(), separator, is_all);
-    if (end == nullptr) break;
-    ends[found++] = static_cast<uint32_t>(end - text.data());
-    at = row_start();
-    quotes = {};
+      passed += hwy::PopCount(separators);
+      return has_room(kept + found, at);
+    };
+    const bool has_stopped = walk_usual_rows(text, cursor.record_start, separator, list);
+    for (size_t i = 0; i < found; ++i)
+      add_row(ends[i], separators_before[i] - (i > 0 ? separators_before[i - 1] : 0) + 1);
+    if (!has_stopped || cursor.record_start == text.size()) break;
+    const char* const end = end_of_row(text.data() + cursor.record_start, text.end(), separator, true);
+    add_row((end != nullptr ? end : &text.back()) - text.data(), kUncounted);
   }
-  return found;
+  rows.size = kept;
+  cursor.searched = cursor.record_start;
 }
 
 // The separators of one row that are outside quotes, and its end as one more.
@@ -88,7 +141,7 @@ class RowWalk {
     const uint64_t past = bits_from(row_.size() - at);
     const uint64_t end = past & ~(past << 1);
     const uint64_t breaks = (find_bytes(row_.data() + at, separator_) & ~past) | end;
-    const uint64_t inside = quotes_.next(row_.data() + at, breaks);
+    const uint64_t inside = quotes_.next(row_.data() + at, breaks, 0, 0);
     is_odd |= ((quotes_.odd & ~past) | (inside & end)) != 0;
     return breaks & ~inside;
   }
@@ -101,17 +154,25 @@ class RowWalk {
   Quotes quotes_;
 };
 
-size_t find_unusual_rows(const Spans& rows, size_t columns, char separator, uint16_t* unusual) {
-  size_t count = 0;
-  for (size_t i = 0; i < rows.size; ++i) {
-    const std::string_view row = rows[i];
-    RowWalk walk(row, separator);
-    size_t cells = 0;
-    for (size_t at = 0; at <= row.size(); at += 64) cells += hwy::PopCount(walk.block(at));
-    unusual[count] = static_cast<uint16_t>(i);
-    count += walk.is_odd | (cells > columns) | (row.size() < cells);
-  }
-  return count;
+// Most cells that are wanted end in the first 128 bytes, before any quote. It has no data if not.
+HWY_INLINE std::string_view find_early_cell(std::string_view row, size_t column, char separator) {
+  const char* const second = row.data() + std::min<size_t>(64, row.size());
+  const auto both = [&](char byte) HWY_ATTR {
+    return __uint128_t{find_bytes(second, byte)} << 64 | find_bytes(row.data(), byte);
+  };
+  const __uint128_t end = row.size() < 128 ? __uint128_t{1} << row.size() : 0;
+  const __uint128_t stops = both('"') | end << 1;
+  const __uint128_t breaks = (both(separator) | end) & (stops - 1) & ~stops;
+  const auto low = static_cast<uint64_t>(breaks);
+  const auto high = static_cast<uint64_t>(breaks >> 64);
+  const size_t in_low = hwy::PopCount(low);
+  if (column >= in_low + hwy::PopCount(high)) return {};
+  const auto nth = [&](size_t n) HWY_ATTR {
+    const uint64_t is_high = 0 - uint64_t{n >= in_low};
+    return (64 & is_high) + nth_lowest(low ^ ((low ^ high) & is_high), n - (in_low & is_high));
+  };
+  const size_t start = column > 0 ? nth(column - 1) + 1 : 0;
+  return {row.data() + start, nth(column) - start};
 }
 
 // The cell as it is written, with its quotes. It has no data if the row is short, or if the walk is odd.
@@ -135,8 +196,12 @@ bool find_cells(const Spans& rows, size_t column, char separator, bool trims, Sp
   for (size_t i = 0; i < rows.size; ++i) {
     const std::string_view row = rows[i];
     RowWalk walk(row, separator);
-    std::string_view text = find_cell(row, column, walk);
-    bool is_quoted = !text.empty() && text.front() == '"';
+    std::string_view text = find_early_cell(row, column, separator);
+    bool is_quoted = false;
+    if (text.data() == nullptr) {
+      text = find_cell(row, column, walk);
+      is_quoted = text.starts_with('"');
+    }
     if (walk.is_odd) [[unlikely]] {
       Cell cell(row.begin(), row.end(), separator);
       size_t passed = 0;
@@ -168,8 +233,8 @@ char* undouble(std::string_view text, char* out) {
 
 }  // namespace
 
-HWY_EXPORT(find_row_ends);
-HWY_EXPORT(find_unusual_rows);
+HWY_EXPORT(find_rows);
+HWY_EXPORT(whole_rows);
 HWY_EXPORT(find_cells);
 
 Cell::Cell(const char* at, const char* text_end, char separator) {
@@ -197,23 +262,12 @@ std::string Cell::decoded() const {
   return value;
 }
 
-size_t find_row_ends(std::string_view text, size_t from, size_t stop, char separator, bool is_all,
-                     size_t most, uint32_t* ends) {
-  return HWY_DYNAMIC_DISPATCH(find_row_ends)(text, from, stop, separator, is_all, most, ends);
+void find_rows(RecordCursor& cursor, char separator, Spans& rows, uint32_t* cells) {
+  HWY_DYNAMIC_DISPATCH(find_rows)(cursor, separator, rows, cells);
 }
 
 size_t whole_rows(std::string_view text, char separator) {
-  Column<uint32_t> ends;
-  size_t whole = 0;
-  while (const size_t found =
-             find_row_ends(text, whole, text.size(), separator, false, kBatchRows, ends.data())) {
-    whole = ends[found - 1] + 1;
-  }
-  return whole;
-}
-
-size_t find_unusual_rows(const Spans& rows, size_t columns, char separator, uint16_t* unusual) {
-  return HWY_DYNAMIC_DISPATCH(find_unusual_rows)(rows, columns, separator, unusual);
+  return HWY_DYNAMIC_DISPATCH(whole_rows)(text, separator);
 }
 
 FieldPtr table_column(size_t column, char separator, bool trims) {

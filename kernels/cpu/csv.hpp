@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "kernels/cpu/field.hpp"
+#include "kernels/cpu/records.hpp"
 
 namespace bitsift::cpu {
 
@@ -21,17 +22,14 @@ struct Cell {
   std::string decoded() const;
 };
 
-// Lists the line ends that end rows, from the start of a row at `from`, until `most` less 64 are found or
-// `stop` is passed. Unless `text` is all there is, a row whose quote is still open has no end yet. Returns
-// how many, which is 0 only if there are no more.
-size_t find_row_ends(std::string_view text, size_t from, size_t stop, char separator, bool is_all,
-                     size_t most, uint32_t* ends);
+// For a row whose cells were not counted, since its quotes are unusual.
+inline constexpr uint32_t kUncounted = ~uint32_t{0};
+
+// As find_records. It also gives the number of cells in each row.
+void find_rows(RecordCursor& cursor, char separator, Spans& rows, uint32_t* cells);
 
 // The length of the rows that have ended in `text`, which more may follow.
 size_t whole_rows(std::string_view text, char separator);
-
-// Lists the rows that may not be `columns` well-formed cells, some of them filled. Returns how many.
-size_t find_unusual_rows(const Spans& rows, size_t columns, char separator, uint16_t* unusual);
 
 // The decoded cells of a column, counted from 0. With `trims`, those not in quotes lose the blanks around.
 FieldPtr table_column(size_t column, char separator, bool trims);

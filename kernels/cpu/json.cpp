@@ -53,6 +53,31 @@ class Reader {
     return text == "null" ? text.substr(0, 0) : text;
   }
 
+  // From an object's opening brace, jumps to the comma before the first name that begins as `path` does,
+  // if nothing before that is nested or escaped. Returns whether it did.
+  HWY_INLINE bool jump_towards(std::string_view path) {
+    const size_t second = path.size() > 1 && path[1] != '.' ? 1 : 0;
+    uint64_t was_inside = 0;
+    for (const char* block = at_ + 1; end_ - block > 2; block += 64) {
+      const uint64_t quotes = find_bytes(block, '"');
+      const uint64_t inside = running_parity(quotes) ^ was_inside;
+      const uint64_t stops =
+          find_bytes(block, '\\') | (find_bytes(block, '{', '[', '}') & ~inside) | bits_from(end_ - block);
+      uint64_t starts = quotes & inside & below_lowest(stops) & find_bytes(block + 1, path[0], '\\') &
+                        find_bytes(block + 1 + second, path[second], '\\');
+      for (; starts != 0; starts &= starts - 1) {
+        const char* lead = block + lowest(starts) - 1;
+        while (*lead == ' ') --lead;
+        if (*lead == ':') continue;  // a value
+        at_ = *lead == ',' ? lead : at_;
+        return *lead == ',';
+      }
+      if (stops != 0) break;
+      was_inside = 0 - (inside >> 63);
+    }
+    return false;
+  }
+
   bool has_escapes = false;  // of the last string
 
  private:
@@ -99,7 +124,8 @@ bool seek_inside(Reader& reader, std::string_view path);
 // Leaves the reader before the value.
 HWY_INLINE bool seek_member(Reader& reader, std::string_view path) {
   std::string_view name;
-  for (char lead = '{'; reader.next_member(lead, name); lead = ',') {
+  for (char lead = reader.peek() == '{' && reader.jump_towards(path) ? ',' : '{';
+       reader.next_member(lead, name); lead = ',') {
     const std::string_view rest =
         reader.has_escapes ? after(path, decode_json_string(name)) : after(path, name);
     if (rest.data() != nullptr) {

@@ -54,6 +54,21 @@ HWY_INLINE unsigned nth_lowest(uint64_t bits, size_t skip) {
 #endif
 }
 
+// Each bit is the parity of those up to it. Of quotes, that is the bytes from an opening one to the last
+// before its closing one.
+HWY_INLINE uint64_t running_parity(uint64_t bits) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
+  const hn::Full128<uint64_t> d;
+  return hn::GetLane(hn::CLMulLower(hn::Set(d, bits), hn::Set(d, ~uint64_t{0})));
+#else
+  for (int shift = 1; shift < 64; shift *= 2) bits ^= bits << shift;
+  return bits;
+#endif
+}
+
+// The bits below the lowest.
+HWY_INLINE uint64_t below_lowest(uint64_t bits) { return (bits - 1) & ~bits; }
+
 // The first of `wanted` from `at` on, or `end`, which is not before `at`.
 template <typename... Bytes>
 HWY_INLINE const char* find_first(const char* at, const char* end, Bytes... wanted) {

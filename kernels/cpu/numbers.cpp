@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/address.hpp"
 #include "kernels/bytes.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/numbers.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "kernels/cpu/masks-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bitsift::cpu::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 // Counts the texts and gathers the flags.
 HWY_INLINE void summarise(size_t count, Numbers& numbers) {
@@ -310,6 +310,23 @@ void parse_plain_numbers(const Spans& keys, bool find_addresses, Numbers& number
 
 #endif
 
+// It leaves out the few that have a group of one zero, or begin or end with zeros.
+bool is_plain_ipv6(std::string_view key) {
+  if (key.empty() || key.size() > kMaxIpv6Bytes) return false;
+  const uint64_t all = ~bits_from(key.size());
+  const uint64_t colons = find_bytes(key.data(), ':') & all;
+  const uint64_t digits =
+      find_bytes(key.data(), '0', '1', '2', '3', '4', '5', '6', '7', '8', '9', 'a', 'b', 'c', 'd', 'e', 'f') &
+      all;
+  const uint64_t firsts = digits & ~(digits << 1);
+  const uint64_t ends = 1 | (all ^ all >> 1);
+  const uint64_t faults = (all ^ colons ^ digits) | (colons & ends) | (firsts & find_bytes(key.data(), '0')) |
+                          (digits & digits >> 1 & digits >> 2 & digits >> 3 & digits >> 4);
+  const size_t gaps = hwy::PopCount(colons & colons >> 1);
+  const size_t groups = hwy::PopCount(firsts);
+  return faults == 0 && (gaps == 0 ? groups == 8 : gaps == 1 && groups <= 6);
+}
+
 }  // namespace
 }  // namespace bitsift::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -319,6 +336,9 @@ namespace bitsift::cpu {
 
 HWY_EXPORT(parse_plain_numbers);
 HWY_EXPORT(read_binary);
+HWY_EXPORT(is_plain_ipv6);
+
+bool is_plain_ipv6(std::string_view key) { return HWY_DYNAMIC_DISPATCH(is_plain_ipv6)(key); }
 
 void parse_plain_numbers(const Spans& keys, bool find_addresses, Numbers& numbers) {
   HWY_DYNAMIC_DISPATCH(parse_plain_numbers)(keys, find_addresses, numbers);

@@ -21,6 +21,9 @@ struct Numbers {
 // What parse_plain_number makes of each key. Without `find_addresses`, an address is text.
 void parse_plain_numbers(const Spans& keys, bool find_addresses, Numbers& numbers);
 
+// Whether a padded key is surely an IPv6 address that is already spelt as RFC 5952 has it.
+bool is_plain_ipv6(std::string_view key);
+
 // Reads `count` little-endian integers.
 void read_binary(const char* bytes, size_t count, Binary type, Numbers& numbers);
 

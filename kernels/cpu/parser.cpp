@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "kernels/address.hpp"
-#include "kernels/cpu/records.hpp"
+#include "kernels/cpu/csv.hpp"
 #include "kernels/groups.hpp"
 
 namespace bitsift::cpu {
@@ -64,7 +64,8 @@ void Parser::parse_text() {
   const Framing& framing = recipe_->framing;
   RecordCursor cursor{chunk_->bytes};
   while (!cursor.done()) {
-    find_records(cursor, framing, batch_.records);
+    framing.cell_separator ? find_rows(cursor, *framing.cell_separator, batch_.records, batch_.cells.data())
+                           : find_records(cursor, framing, batch_.records);
     begin_batch();
     for (const auto& step : recipe_->steps) step->apply(batch_);
     classify();
@@ -148,6 +149,10 @@ void Parser::take_addresses() {
   for (const size_t row : std::span(others.data(), count)) {
     uint32_t& flag = numbers_.flags[row];
     texts_[row] = all[row];
+    if (is_plain_ipv6(all[row])) {
+      ++numbers_.texts;
+      continue;
+    }
     if (const std::optional<Address> address = parse_address(all[row]); address && address->is_ipv4) {
       numbers_.values[row] = static_cast<uint64_t>(address->value);
       flag = kIpv4;

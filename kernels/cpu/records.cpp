@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "kernels/bytes.hpp"
-#include "kernels/cpu/csv.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/records.cpp"
@@ -54,9 +53,6 @@ HWY_INLINE size_t list_ends(uint64_t bits, uint32_t base, uint32_t* out) {
   return count;
 }
 
-// So little text stays in cache for the steps that follow.
-constexpr size_t kBatchBytes = size_t{96} << 10;
-
 // Lists the next ends, where 64 bytes seldom hold more than kUsual. Returns how many.
 template <int kUsual, bool kSplits>
 HWY_INLINE size_t find_ends(RecordCursor& cursor, const Framing& framing, uint32_t* ends) {
@@ -72,14 +68,6 @@ HWY_INLINE size_t find_ends(RecordCursor& cursor, const Framing& framing, uint32
   }
   while (found > 0 && ends[found - 1] >= cursor.text.size()) --found;
   cursor.searched = at;
-  return found;
-}
-
-size_t find_table_ends(RecordCursor& cursor, char separator, uint32_t* ends) {
-  const size_t from = cursor.record_start;
-  const size_t found =
-      cpu::find_row_ends(cursor.text, from, from + kBatchBytes, separator, true, kBatchRows, ends);
-  cursor.searched = found > 0 ? ends[found - 1] + 1 : cursor.text.size();
   return found;
 }
 
@@ -115,11 +103,10 @@ void find_records(RecordCursor& cursor, const Framing& framing, Spans& records) 
   bounds[0] = static_cast<uint32_t>(cursor.record_start - 1);
   uint32_t* const ends = bounds.data() + 1;
   const size_t usual_size = cursor.searched / (cursor.ends + 1);
-  const size_t found = framing.cell_separator ? find_table_ends(cursor, *framing.cell_separator, ends)
-                       : framing.split        ? find_ends<8, true>(cursor, framing, ends)
-                       : usual_size > 96      ? find_ends<1, false>(cursor, framing, ends)
-                       : usual_size > 40      ? find_ends<2, false>(cursor, framing, ends)
-                                              : find_ends<8, false>(cursor, framing, ends);
+  const size_t found = framing.split     ? find_ends<8, true>(cursor, framing, ends)
+                       : usual_size > 96 ? find_ends<1, false>(cursor, framing, ends)
+                       : usual_size > 40 ? find_ends<2, false>(cursor, framing, ends)
+                                         : find_ends<8, false>(cursor, framing, ends);
   uint32_t shortest = 1;
   for (size_t i = 0; i < found; ++i) {
     records.starts[i] = bounds[i] + 1;

@@ -10,6 +10,9 @@
 
 namespace bitsift::cpu {
 
+// So little text stays in cache for the steps that follow.
+inline constexpr size_t kBatchBytes = size_t{96} << 10;
+
 // Progress through a chunk.
 struct RecordCursor {
   std::string_view text;
@@ -20,7 +23,8 @@ struct RecordCursor {
   bool done() const { return searched >= text.size(); }
 };
 
-// Finds up to kBatchRows further records that are not empty, each without its end or the CR before its LF.
+// Not for a table. Finds up to kBatchRows further records that are not empty, each without its end or the CR
+// before its LF.
 void find_records(RecordCursor& cursor, const Framing& framing, Spans& records);
 
 // Finds field `number`, counted from 1, of each record, none of which is empty.

@@ -63,7 +63,7 @@ TEST(Logs, DamagedLinesCountWhereTheFieldCanBeRead) {
   const std::string log =
       with_clf(R"({ clf 192.0.2.1; echo 'junk of several words'; echo '192.0.2.2 - - [03/Ma'
       echo '192.0.2.3 - - [03/Mar/2025:10:00:00 +0000] "GET /whole HT'; echo '192.0.2.4 - - [03/Mar/2025:10:00:00 +0000] "GET /ha'
-      clf 192.0.2.5 '' 'GET /a b HTTP/1.0' | head -c 69; } > log
+      clf 192.0.2.5 '' 'GET /a b HTTP/1.0' | head -c 65; } > log
       )");
   expect_prints(log + "bitsift distinct --count --key ip log", "5\n", "left out 1 record .*log:2");
   expect_prints(log + "bitsift distinct --key url log", "/\n/a b\n/whole\n", "left out 3 records");

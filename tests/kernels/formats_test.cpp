@@ -11,7 +11,7 @@
 #include "kernels/address.hpp"
 #include "kernels/cpu/csv.hpp"
 #include "kernels/cpu/json.hpp"
-#include "kernels/cpu/records.hpp"
+#include "kernels/cpu/numbers.hpp"
 #include "tests/support/instruction_sets.hpp"
 #include "tests/support/random_keys.hpp"
 
@@ -39,7 +39,9 @@ Values read_all(const std::string& text, const Framing& framing, const cpu::Fiel
     cpu::Spans records;
     cpu::Spans values;
     cpu::Room room;
-    find_records(cursor, framing, records);
+    cpu::Column<uint32_t> cells;
+    framing.cell_separator ? find_rows(cursor, ',', records, cells.data())
+                           : find_records(cursor, framing, records);
     field.read(records, values, room);
     for (size_t row = 0; row < values.size; ++row) {
       all.push_back(values.is_missing(row) ? std::nullopt : std::optional(std::string(values[row])));
@@ -169,6 +171,14 @@ TEST(Address, Ipv6IsSpeltAsTheCLibraryDoes) {
     ASSERT_TRUE(address) << expected;
     std::array<char, kMaxIpv6Bytes> written{};
     ASSERT_EQ(std::string_view(written.data(), write_ipv6(address->value, written.data())), expected);
+
+    std::string near_miss = std::string(expected).append(kPadding, 'a');
+    near_miss[random() % expected.size()] = pick(random, {':', '0', 'a', 'A', 'g'});
+    const std::string_view spelling(near_miss.data(), expected.size() + random() % 3 - 1);
+    if (!cpu::is_plain_ipv6(spelling)) continue;
+    const std::optional<Address> plain = parse_address(spelling);
+    ASSERT_TRUE(plain && !plain->is_ipv4) << spelling;
+    ASSERT_EQ(std::string_view(written.data(), write_ipv6(plain->value, written.data())), spelling);
   }
 }
 

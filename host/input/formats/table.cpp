@@ -47,7 +47,6 @@ std::string separators_for(const Head& head) {
   return head.delimiter ? std::string(1, *head.delimiter) : std::string(kSeparators);
 }
 
-// Empty rows are no records, and a header that comes again, as after `cat`, has no key.
 bool check_row(cpu::Batch& batch, size_t row, const Row& header, bool has_header) {
   const std::string_view text = batch.records[row];
   bool is_empty = true;
@@ -69,21 +68,23 @@ bool check_row(cpu::Batch& batch, size_t row, const Row& header, bool has_header
   return !is_empty || batch.reject_as_no_record();
 }
 
+// Empty rows are no records, nor is a header that comes again, as after `cat`.
 cpu::StepPtr check_rows(const Row& header, bool has_header) {
   return cpu::make_step([header, has_header, text = std::string(header.text)](cpu::Batch& batch) {
-    cpu::Column<uint16_t> unusual;
-    const size_t columns = has_header ? header.cells.size() : ~size_t{0};
-    size_t count = find_unusual_rows(batch.records, columns, header.separator, unusual.data());
+    const cpu::Spans& rows = batch.records;
+    const auto columns = static_cast<uint32_t>(has_header ? header.cells.size() : cpu::kUncounted - 1);
     const std::string_view again = has_header && columns > 1 ? text : std::string_view();
-    bool has_header_again = false;
-    for (size_t row = 0; row < batch.records.size; ++row) has_header_again |= batch.records[row] == again;
-    if (count == 0 && !has_header_again) return;
-    unusual[count] = kBatchRows;
-    batch.keep_if([&, next = unusual.data()](size_t row) mutable {
-      const bool is_unusual = row == *next;
-      next += is_unusual;
-      if (batch.records[row] == again) return batch.reject_as_no_record();
-      return !is_unusual || check_row(batch, row, header, has_header);
+    const auto is_unusual = [&](size_t row) {  // or has nothing but separators
+      return (batch.cells[row] > columns) | (rows.sizes[row] < batch.cells[row]);
+    };
+    bool any = false;
+    for (size_t row = 0; row < rows.size; ++row) {
+      any |= is_unusual(row) | ((rows.sizes[row] == again.size()) & (rows[row].front() == text.front()));
+    }
+    if (!any) return;
+    batch.keep_if([&](size_t row) {
+      if (rows[row] == again) return batch.reject_as_no_record();
+      return !is_unusual(row) || check_row(batch, row, header, has_header);
     });
   });
 }
