@@ -3,6 +3,7 @@ project(bitsift VERSION 0.1.0 LANGUAGES CXX)
 
 option(BITSIFT_TESTS "Build the test suite" ${PROJECT_IS_TOP_LEVEL})
 option(BITSIFT_CUDA "Build the GPU backend, if there is a CUDA compiler" ON)
+option(BITSIFT_MPI "Build bitsift-mpi, if there is an MPI" ON)
 option(BITSIFT_REQUIRE_BACKENDS "Fail, rather than build without thrust-omp or the GPU backend asked for" OFF)
 option(BITSIFT_WERROR "Treat compiler warnings as errors" OFF)
 set(BITSIFT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

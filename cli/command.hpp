@@ -14,6 +14,8 @@ class Command {
  public:
   virtual ~Command() = default;
   virtual void define(Options& options) = 0;
+  // Makes it one rank of a job. Only the questions can be.
+  virtual void join(Cluster& /*cluster*/) { fail("this command runs in one process only; use bitsift"); }
   // Throws an Error, before anything is written, if the options make no sense together.
   virtual void run(Console& console) = 0;
 };
@@ -36,6 +38,7 @@ std::unique_ptr<Command> make_command() {
 std::span<const CommandInfo> question_commands();
 std::span<const CommandInfo> record_commands();
 std::span<const CommandInfo> bloom_commands();
+std::span<const CommandInfo> sharding_commands();
 std::span<const CommandInfo> gen_commands();
 std::span<const CommandInfo> bench_commands();
 std::span<const CommandInfo> doctor_commands();
@@ -46,6 +49,7 @@ inline std::vector<CommandInfo> all_commands() {
            question_commands(),
            record_commands(),
            bloom_commands(),
+           sharding_commands(),
            gen_commands(),
            bench_commands(),
            doctor_commands(),

@@ -47,14 +47,19 @@ void Console::say(const std::string& message) {
 void Console::print_stats(const Stats& stats) {
   const std::lock_guard lock(mutex_);
   const auto [read, reduce, sort] = stats.seconds;
+  const std::string of_cluster = stats.cluster
+                                     ? fmt::format(R"("ranks":{},"bytes_exchanged":{},)",
+                                                   stats.cluster->ranks, stats.cluster->bytes_exchanged)
+                                     : "";
   write_to_stderr(fmt::format(
       R"({{"records":{},"skipped":{},"bytes_read":{},"bytes_spilled":{},"peak_memory":{},"memory_budget":{},)"
-      R"("threads":{},"backend":"{}","backend_reason":"{}","instruction_set":"{}",)"
+      R"({}"threads":{},"backend":"{}","backend_reason":"{}","instruction_set":"{}",)"
       R"("seconds":{{"read":{:.4f},"reduce":{:.4f},"sort":{:.4f},"total":{:.4f}}}}})"
       "\n",
-      stats.records, stats.skipped, stats.bytes_read, stats.bytes_spilled, peak_resident_bytes(),
-      stats.memory, stats.threads, stats.backend, escape_for_json(stats.backend_reason),
-      cpu::instruction_set(), read, reduce, sort, read + reduce + sort));
+      stats.records, stats.skipped, stats.bytes_read, stats.bytes_spilled,
+      stats.cluster ? stats.cluster->peak_memory : peak_resident_bytes(), stats.memory, of_cluster,
+      stats.threads, stats.backend, escape_for_json(stats.backend_reason), cpu::instruction_set(), read,
+      reduce, sort, read + reduce + sort));
 }
 
 Progress& Console::start_progress(bool plain) {

@@ -5,6 +5,7 @@
 #include "datagen/quantity.hpp"
 #include "host/output/output_file.hpp"
 #include "host/size.hpp"
+#include "pipelines/cluster/cluster.hpp"
 
 namespace bitsift::cli {
 namespace {
@@ -103,10 +104,17 @@ void JobOptions::run(Console& console, const std::function<Stats(const Job&, Byt
     fail("{} needs two or more inputs; - is standard input", set_command_);
   }
   job.inputs = keys_.inputs(std::move(paths), !set_command_.empty());
+  const Cluster* const cluster = job.resources.cluster;
+  if (cluster != nullptr && cluster->rank() != 0) {
+    output_path = "/dev/null";
+    stats_ = plain_progress_ = false;
+  }
   OutputFile file(output_path);
-  job.format = {.style = json                 ? Style::kJson
-                         : file.is_terminal() ? Style::kTerminal
-                                              : Style::kPlain,
+  // A launcher gives its ranks a terminal, wherever their output ends up.
+  const bool is_terminal = cluster == nullptr && file.is_terminal();
+  job.format = {.style = json          ? Style::kJson
+                         : is_terminal ? Style::kTerminal
+                                       : Style::kPlain,
                 .row_end = job.inputs.front().key.framing.line_end};
   job.notify = [&](const std::string& message) { console.say(message); };
   job.progress = &console.start_progress(plain_progress_);

@@ -15,6 +15,7 @@ class Question : public Command {
     common.define_rows(options);
     common.define_running(options);
   }
+  void join(Cluster& cluster) final { common.job.resources.cluster = &cluster; }
   void run(Console& console) final {
     common.run(console, [this](const Job& job, ByteSink& out) { return answer(job, out); });
   }

@@ -1,6 +1,9 @@
-# Builds `target` from every source below the current folder, with the project's flags.
+# Builds `target` from the sources given, or else from every one below the current folder, with the project's flags.
 function(bitsift_folder target)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  set(sources ${ARGN})
+  if(NOT sources)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  endif()
   target_sources(${target} PRIVATE ${sources})
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
   target_compile_features(${target} PUBLIC cxx_std_20)

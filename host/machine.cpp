@@ -49,7 +49,7 @@ uint64_t slurm_tasks_on_node(const Machine& machine) {
 // Slurm counts in MiB, and 0 grants the whole node.
 void lower_to_slurm_share(Limit& limit, const Machine& machine) {
   const auto number = [&](const char* name) { return parse_positive(variable(machine, name)); };
-  const uint64_t tasks = slurm_tasks_on_node(machine);
+  const uint64_t tasks = std::max<uint64_t>(slurm_tasks_on_node(machine), machine.processes);
   if (const std::optional<uint64_t> per_node = times(number("SLURM_MEM_PER_NODE"), kMebibyte)) {
     lower(limit, *per_node / tasks, "SLURM_MEM_PER_NODE");
   }
@@ -73,6 +73,7 @@ Limit default_memory(const Machine& machine) {
                     ? Limit{*available, "available RAM"}
                     : Limit{static_cast<uint64_t>(::sysconf(_SC_PHYS_PAGES)) * ::getpagesize(), "total RAM"};
   lower(limit, cgroup_memory_bytes(machine.root), "cgroup limit");
+  limit.value /= machine.processes;
   lower_to_slurm_share(limit, machine);
   limit.value -= limit.value / 5;
   // Stacks, libraries and allocator arenas take far more address space than memory.
@@ -82,7 +83,9 @@ Limit default_memory(const Machine& machine) {
 
 Limit default_threads(const Machine& machine) {
   Limit limit{machine.allowed_cpus, "CPU affinity"};
-  lower(limit, cgroup_cpus(machine.root), "cgroup quota");
+  if (const std::optional<uint64_t> quota = cgroup_cpus(machine.root)) {
+    lower(limit, std::max<uint64_t>(1, *quota / machine.processes), "cgroup quota");
+  }
   lower(limit, parse_positive(variable(machine, "SLURM_CPUS_PER_TASK")), "SLURM_CPUS_PER_TASK");
   std::string_view per_nesting_level = variable(machine, "OMP_NUM_THREADS");
   lower(limit, parse_positive(take_until(per_nesting_level, ',')), "OMP_NUM_THREADS");

@@ -20,6 +20,8 @@ struct Machine {
   std::function<const char*(const char*)> environment = [](const char* name) { return std::getenv(name); };
   uint64_t allowed_cpus = count_allowed_cpus();
   std::optional<uint64_t> address_space = address_space_limit();
+  // Of one job, which share the node's memory and the cgroup.
+  unsigned processes = 1;
 };
 
 struct Limit {

@@ -73,6 +73,8 @@ class Intake {
   // These two are thread-safe. One finishes a partition; the other passes its keys on, with their states.
   virtual std::unique_ptr<Reduced> open(Lane /*lane*/, size_t /*partition*/) { return nullptr; }
   virtual void hand_over(Lane /*lane*/, size_t /*partition*/, RowSink& /*sink*/) {}
+  // Drops all keys, once they have been handed over.
+  virtual void clear() {}
 };
 
 class Backend {

@@ -7,6 +7,7 @@
 #include "kernels/cpu/backend.hpp"
 #include "kernels/gpu/backend.hpp"
 #include "kernels/self_check.hpp"
+#include "pipelines/cluster/cluster.hpp"
 
 namespace bitsift {
 namespace {
@@ -21,7 +22,8 @@ std::unique_ptr<Backend> open_gpu(const Resources& resources) {
     fail("the GPU's driver counts against --memory; give at least {}M", least / kMiB);
   }
   auto device = open_device(BackendChoice::kGpu, 0);
-  const uint64_t usable = device->free_bytes() / 10 * 9;
+  const unsigned users = resources.cluster != nullptr ? resources.cluster->node_share().processes_on_gpu : 1;
+  const uint64_t usable = device->free_bytes() / 10 * 9 / users;
   if (usable < gpu::kMinDeviceBytes) fail("the GPU has no free memory; free some, or use --backend cpu");
   const unsigned workers = resources.threads_or_default();
   // A worker has up to seven buffers of a chunk's size; all of them stay within half of the budget.

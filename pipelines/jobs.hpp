@@ -17,6 +17,8 @@
 
 namespace bitsift {
 
+class Cluster;
+
 struct Input {
   std::string path;  // a file, a directory, or "-"
   KeySpec key;
@@ -32,6 +34,9 @@ struct Resources {
   std::optional<std::string> temp_dir;
   std::optional<uint64_t> gpu_memory;  // by default, nine tenths of what is free there
   BackendChoice backend = BackendChoice::kAuto;
+  // With one, each of its ranks runs the same `top`, `count`, `distinct` or `combine_sets`, and the answer
+  // goes to the sink of rank 0. The other resources are then each rank's own.
+  Cluster* cluster = nullptr;
   // Lets tests shrink buffers, so that small inputs take the paths of huge ones.
   std::function<void(Plan&)> revise_plan;
 
@@ -77,6 +82,13 @@ struct Stats {
   std::string backend;
   std::string backend_reason;
   std::array<double, 3> seconds{};  // by Stage
+
+  struct OfCluster {
+    unsigned ranks = 0;
+    uint64_t bytes_exchanged = 0;
+    uint64_t peak_memory = 0;  // of any rank
+  };
+  std::optional<OfCluster> cluster;
 };
 
 // The `k` most frequent keys with their counts: highest first, ties in key order.

@@ -33,6 +33,7 @@ class Ring {
 
   // The most memory that such a ring takes, also while it is built.
   static uint64_t footprint(std::span<const Node> nodes, Scheme scheme);
+  uint64_t footprint() const { return footprint(nodes_, scheme_); }
 
   // As they were given.
   const std::vector<Node>& nodes() const { return nodes_; }

@@ -35,9 +35,7 @@ class Membership {
   bool answer_is_within_first() const { return operation_ != SetOperation::kXor; }
 
   // A pipe is read after the files that would fit the sieve, and before those that would not.
-  uint64_t likely_bytes(size_t input) const {
-    return engine_.files(input).bytes.value_or(Sieve::capacity_bytes(engine_.plan()));
-  }
+  uint64_t likely_bytes(size_t input) const { return engine_.files(input).bytes.value_or(sieve_bytes_); }
 
   bool first_may_be_small() const {
     uint64_t all_bytes = 0;
@@ -46,8 +44,7 @@ class Membership {
       all_bytes += likely_bytes(input);
     }
     const uint64_t first_bytes = likely_bytes(order_.front());
-    return first_bytes <= all_bytes / 4 ||
-           first_bytes <= std::min(Sieve::capacity_bytes(engine_.plan()), 8 * kMiB);
+    return first_bytes <= all_bytes / 4 || first_bytes <= std::min(sieve_bytes_, 8 * kMiB);
   }
 
   Selection selection() const {
@@ -83,6 +80,7 @@ class Membership {
   Engine& engine_;
   const SetOperation operation_;
   const Aggregate aggregate_;
+  const uint64_t sieve_bytes_ = engine_.sum_of_ranks(Sieve::capacity_bytes(engine_.plan()));
   std::vector<size_t> order_;  // of reading
   Tally tally_;
   std::optional<Sieve> sieve_;

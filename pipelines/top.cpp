@@ -66,6 +66,7 @@ Stats top(const Job& job, uint64_t k, ByteSink& out) {
     if (const auto tally = tally_all_inputs(engine, {State::kCount}, false); k > 0) {
       shortlist(engine, *tally, k, sorter);
     }
+    sorter.collect_on_first_rank();
     print_best(engine, sorter, k, out);
   }
   return engine.finish();

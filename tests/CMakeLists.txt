@@ -4,6 +4,9 @@ add_executable(bitsift_tests)
 bitsift_folder(bitsift_tests)
 target_link_libraries(bitsift_tests PRIVATE bitsift_pipelines bitsift_datagen bitsift_bench GTest::gmock GTest::gtest_main)
 add_dependencies(bitsift_tests bitsift)  # the tests run the one that is beside them
+if(TARGET bitsift-mpi)
+  add_dependencies(bitsift_tests bitsift-mpi)
+endif()
 
 include(GoogleTest)
 gtest_discover_tests(bitsift_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES

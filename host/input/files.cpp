@@ -40,8 +40,15 @@ class Walk {
       visit(path, target);
       roots_.insert(target);
     }
-    std::ranges::sort(files_.paths);
-    return std::move(files_);
+    std::ranges::sort(found_);
+    FileSet files{.bytes = 0};
+    files.paths.reserve(found_.size());
+    files.sizes.reserve(found_.size());
+    for (auto& [path, size] : found_) {
+      files.paths.push_back(std::move(path));
+      *files.bytes += files.sizes.emplace_back(size);
+    }
+    return files;
   }
 
  private:
@@ -55,8 +62,7 @@ class Walk {
     if (roots_.contains(target)) return;
     const struct stat status = status_of(path);
     if (S_ISREG(status.st_mode)) {
-      files_.paths.push_back(path);
-      *files_.bytes += status.st_size;
+      found_.emplace_back(path, status.st_size);
     } else if (S_ISDIR(status.st_mode)) {
       std::error_code error;
       for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
@@ -70,7 +76,7 @@ class Walk {
     }
   }
 
-  FileSet files_{.bytes = 0};
+  std::vector<std::pair<std::string, uint64_t>> found_;
   std::deque<std::string> links_;
   std::set<std::string> roots_;  // the real paths of what has been walked
 };
@@ -79,7 +85,7 @@ class Walk {
 
 size_t FileSet::footprint() const {
   constexpr size_t kMallocOverhead = 32;
-  size_t total = paths.capacity() * sizeof(std::string);
+  size_t total = paths.capacity() * sizeof(std::string) + sizes.capacity() * sizeof(uint64_t);
   for (const std::string& path : paths) total += path.size() + kMallocOverhead;
   return total;
 }
@@ -87,7 +93,9 @@ size_t FileSet::footprint() const {
 FileSet list_files(const std::string& argument) {
   const struct stat status = status_of(argument);
   if (S_ISDIR(status.st_mode) && argument != kStandardInput) return Walk().run(argument);
-  return {{argument}, S_ISREG(status.st_mode) ? std::optional<uint64_t>(status.st_size) : std::nullopt};
+  if (!S_ISREG(status.st_mode)) return {{argument}};
+  const auto size = static_cast<uint64_t>(status.st_size);
+  return {{argument}, size, {size}};
 }
 
 }  // namespace bitsift

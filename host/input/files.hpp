@@ -13,6 +13,7 @@ inline constexpr std::string_view kStandardInput = "-";
 struct FileSet {
   std::vector<std::string> paths;
   std::optional<uint64_t> bytes;  // unknown for a pipe
+  std::vector<uint64_t> sizes;    // of each file; none for a pipe
 
   // The memory that the list itself takes.
   size_t footprint() const;

@@ -1,28 +1,23 @@
 #include "host/machine/affinity.hpp"
 
 #include <omp.h>
-#include <sched.h>
 
 #include <algorithm>
-#include <array>
 #include <thread>
 #include <vector>
 
 namespace bitsift {
-namespace {
 
-// One cpu_set_t ends at 1,024 CPUs. This holds 32,768, four times what Linux can be built for.
-using CpuMask = std::array<cpu_set_t, 32>;
-
-}  // namespace
-
-uint64_t count_allowed_cpus() {
+CpuMask allowed_cpus() {
   CpuMask mask{};
   if (::sched_getaffinity(0, sizeof mask, mask.data()) != 0) {
-    return std::max(1U, std::thread::hardware_concurrency());
+    const unsigned cpus = std::max(1U, std::thread::hardware_concurrency());
+    for (unsigned cpu = 0; cpu < cpus; ++cpu) CPU_SET_S(cpu, sizeof mask, mask.data());
   }
-  return CPU_COUNT_S(sizeof mask, mask.data());
+  return mask;
 }
+
+uint64_t count_allowed_cpus() { return CPU_COUNT_S(sizeof(CpuMask), allowed_cpus().data()); }
 
 void restore_affinity() {
   const int places = omp_get_num_places();

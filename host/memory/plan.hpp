@@ -46,6 +46,10 @@ struct Plan {
   size_t table_bytes = 0;
   size_t output_bytes = 0;
 
+  // In a job with several ranks, and the same on all.
+  size_t parcel_bytes = 0;
+  Hasher rank_hasher;
+
   // The chunks of a stream that may be in flight.
   size_t stream_buffers() const { return 2 * size_t{workers}; }
 };

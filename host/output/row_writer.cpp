@@ -135,6 +135,20 @@ void RowWriter::add_records(std::span<const std::string_view> records, bool is_b
   }
 }
 
+void RowWriter::add_placed(std::string_view key, bool is_escaped, std::string_view node) {
+  const size_t size = key.size() + node.size();
+  reserve(kMaxFrameBytes + std::min(size, kMaxRowKeyBytes));
+  if (format_.style == Style::kPlain && !is_escaped && size <= kMaxRowKeyBytes) {
+    at_ = write_text(node, write_text("\t", write_text(key, at_)));
+    *at_++ = format_.row_end;
+    return;
+  }
+  if (format_.style == Style::kJson) *at_++ = '{';
+  write_field("key", {key, {}, is_escaped});
+  write_field("node", Value{node});
+  end_row();
+}
+
 void RowWriter::write_field(std::string_view name, const Number& number) {
   std::array<char, kMaxDigitsWritten> digits;
   const auto write = number.lane == Lane::kIpv4 ? write_ipv4

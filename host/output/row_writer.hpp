@@ -36,6 +36,8 @@ class RowWriter final : public RowSink {
   void add(const Rows& rows) override;
   // Each as it was read, and then the end of a row unless it `is_binary`.
   void add_records(std::span<const std::string_view> records, bool is_binary);
+  // A whole key, and the node that owns it.
+  void add_placed(std::string_view key, bool is_escaped, std::string_view node);
   void flush();
 
  private:

@@ -15,12 +15,6 @@ namespace {
 
 constexpr mode_t kPermissionBits = 0777;
 
-// Random, since process ids repeat between the machines that share a folder.
-std::string make_hidden_name() {
-  std::random_device random;
-  return fmt::format(".bitsift-{:08x}{:08x}", random(), random());
-}
-
 std::string path_of_descriptor(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
 
 File open_folder_of(const std::filesystem::path& target, const std::string& name) {
@@ -67,6 +61,12 @@ void copy_permissions(const struct statx& old, const File& file) {
 }
 
 }  // namespace
+
+// Random, since process ids repeat between the machines that share a folder.
+std::string make_hidden_name() {
+  std::random_device random;
+  return fmt::format(".bitsift-{:08x}{:08x}", random(), random());
+}
 
 StagedFile::StagedFile(const std::filesystem::path& target, const std::string& name)
     : folder_(open_folder_of(target, name)), target_name_(target.filename()), file_(create(name)) {}

@@ -7,6 +7,9 @@
 
 namespace bitsift {
 
+// For what is not yet whole.
+std::string make_hidden_name();
+
 // A regular file that is written out of sight and then takes the place of `target` in one step, with the
 // permissions of the file it replaces. Dropped before commit(), it leaves nothing.
 class StagedFile {

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <utility>
+
 #include "host/memory/pages.hpp"
 #include "host/temp_file.hpp"
 
@@ -17,20 +19,24 @@ constexpr uint64_t kReserveStep = 16 * kMiB;
 }  // namespace
 
 void SpillFile::append(std::span<const std::string_view> pieces) {
+  uint64_t bytes = 0;
+  for (const std::string_view piece : pieces) bytes += piece.size();
+  const uint64_t offset = grow(bytes);
+  file_->write_at(offset, pieces);
+}
+
+uint64_t SpillFile::grow(uint64_t bytes) {
   if (!file_) {
     const std::lock_guard lock(area_.mutex_);
     if (area_.used_files_.empty()) area_.used_files_.push_back(create_temp_file(area_.directory_));
     file_ = std::move(area_.used_files_.back());
     area_.used_files_.pop_back();
   }
-  uint64_t bytes = 0;
-  for (const std::string_view piece : pieces) bytes += piece.size();
   if (const uint64_t steps = (size_ + bytes) / kReserveStep; steps > size_ / kReserveStep) {
     ::fallocate(file_->descriptor(), 0, static_cast<off_t>(steps * kReserveStep), kReserveStep);
   }
-  file_->write_at(size_, pieces);
-  size_ += bytes;
   if (area_.bytes_written_.fetch_add(bytes) == 0 && area_.on_first_write_) area_.on_first_write_();
+  return std::exchange(size_, size_ + bytes);
 }
 
 void SpillFile::close() {

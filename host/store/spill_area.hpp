@@ -42,6 +42,9 @@ class SpillFile {
   uint64_t size() const { return size_; }
   void read(uint64_t offset, std::span<char> into) const { file_->read_at(offset, into); }
   void append(std::span<const std::string_view> pieces);
+  // Adds room, for `write` to fill later, and returns where it starts.
+  uint64_t grow(uint64_t bytes);
+  void write(uint64_t offset, std::string_view bytes) const { file_->write_at(offset, {&bytes, 1}); }
   void close();
 
  private:

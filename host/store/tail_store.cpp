@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "kernels/cpu/hashing.hpp"
 
@@ -33,14 +34,28 @@ Tail TailStore::keep(std::string_view bytes) {
     if (holds(known, bytes)) return known;
     lock.lock();
   }
-  if (bytes.size() <= memory_.span().size() - memory_used_) {
-    tail.offset = memory_used_;
-    memory_used_ += bytes.copy(memory_.data() + tail.offset, bytes.size());
-  } else {
-    tail.offset = memory_.span().size() + file_.size();
-    file_.append({&bytes, 1});
-  }
+  tail.offset = allocate(bytes.size());
+  fill(tail, 0, bytes);
   return recent = tail;
+}
+
+Tail TailStore::make_room(Tail foreign) {
+  const std::lock_guard lock(mutex_);
+  foreign.offset = allocate(foreign.size);
+  return foreign;
+}
+
+uint64_t TailStore::allocate(uint64_t bytes) {
+  if (bytes > memory_.span().size() - memory_used_) return memory_.span().size() + file_.grow(bytes);
+  return std::exchange(memory_used_, memory_used_ + bytes);
+}
+
+void TailStore::fill(const Tail& tail, uint64_t from, std::string_view piece) {
+  if (tail.offset < memory_.span().size()) {
+    piece.copy(memory_.data() + tail.offset + from, piece.size());
+  } else {
+    file_.write(tail.offset - memory_.span().size() + from, piece);
+  }
 }
 
 void TailStore::read(const Tail& tail, uint64_t from, std::span<char> into) const {

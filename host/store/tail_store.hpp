@@ -19,7 +19,12 @@ class TailStore final : public Tails {
   void read(const Tail& tail, uint64_t from, std::span<char> into) const override;
   int compare(const Tail& a, const Tail& b) const override;
 
+  // These two keep a tail that comes in pieces, from a store with the same hasher.
+  Tail make_room(Tail foreign);
+  void fill(const Tail& tail, uint64_t from, std::string_view piece);
+
  private:
+  uint64_t allocate(uint64_t bytes);
   bool holds(const Tail& tail, std::string_view bytes) const;
 
   const Hasher hasher_;

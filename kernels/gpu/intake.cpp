@@ -39,6 +39,10 @@ void DeviceIntake::hand_over(Lane lane, size_t partition, RowSink& sink) {
   LaneReader(state(lane), partition, ports_.borrow()).hand_over(sink);
 }
 
+void DeviceIntake::clear() {
+  for (LaneState& lane : lanes_) lane.clear();
+}
+
 Destination DeviceIntake::destination() const {
   Destination all{{context_.aggregate, context_.hasher, state(Lane::kBytes).heap()}};
   std::ranges::transform(lanes_, all.lanes, &LaneState::view);
@@ -70,7 +74,7 @@ bool DeviceIntake::make_room(const Findings& survey, const std::shared_ptr<Port>
       evict(largest, port, sink);
       continue;
     }
-    for (LaneState& each : lanes_) each.clear();  // they may hold room made for other rows
+    clear();  // the lanes may hold room made for other rows
     return grow_all(1);
   }
   grow_all(streams_);  // where it can be had, room for such rows from every stream lets all insert at once

@@ -21,6 +21,7 @@ class DeviceIntake final : public Intake {
   bool in_key_order(Lane lane) const override { return state(lane).view().is_plane; }
   std::unique_ptr<Reduced> open(Lane lane, size_t partition) override;
   void hand_over(Lane lane, size_t partition, RowSink& sink) override;
+  void clear() override;
 
   // Inserts a source that lies in the port's buffer, given its survey. Returns false, with none of it
   // inserted, if even an empty device has no room.

@@ -155,6 +155,7 @@ class Intersection {
 Stats intersect_approx(const Job& job, double rate, ByteSink& out) {
   check_bloom_rate(rate);
   if (job.inputs.size() != 2) fail("intersect --approx takes two inputs");
+  if (job.resources.cluster != nullptr) fail("--approx runs in one process only; leave it out");
   Engine engine(preferring_cpu(job));
   Intersection(engine, rate).run(out);
   return engine.finish();

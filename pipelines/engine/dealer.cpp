@@ -18,23 +18,29 @@ Dealer::Dealer(Engine& engine, Ledger& ledger, LongRecordBuffer& long_record, Op
       ledger_(ledger),
       long_record_(long_record),
       options_(std::move(options)),
+      share_(engine.cluster() != nullptr
+                 ? std::optional(Share(engine, options_.first_input, options_.last_input))
+                 : std::nullopt),
       side_decoders_(engine.plan().side_decoders),
       next_input_(options_.first_input) {
+  if (share_ && options_.keeps_order) fail("this job runs in one process only");
   engine_.enter(Stage::kRead);
 }
 
 bool Dealer::has_next_file() {
-  for (; next_input_ < options_.last_input && next_file_ == engine_.files(next_input_).paths.size();
-       ++next_input_) {
-    next_file_ = 0;
+  for (; next_input_ < options_.last_input; ++next_input_, next_file_ = 0) {
+    for (; next_file_ < engine_.files(next_input_).paths.size(); ++next_file_) {
+      if (!share_ || share_->part_of(next_input_, next_file_)) return true;
+    }
   }
-  return next_input_ < options_.last_input;
+  return false;
 }
 
 bool Dealer::deal(Piece& piece, const std::function<void()>& before_lease) {
   piece.begins_file = !current_;
   if (is_stopped_ || (piece.begins_file && !has_next_file())) return false;
   if (piece.begins_file) {
+    piece.share = share_ ? *share_->part_of(next_input_, next_file_) : kWholeFile;
     path_ = &engine_.files(next_input_).paths[next_file_++];
     input_ = &engine_.job().inputs[next_input_];
   }
@@ -48,7 +54,7 @@ bool Dealer::deal(Piece& piece, const std::function<void()>& before_lease) {
     current_.reset();
     next_input_ = options_.last_input;
   }
-  piece.is_last = !current_ && !has_next_file();
+  piece.is_last = !share_ && !current_ && !has_next_file();
   return true;
 }
 
@@ -60,18 +66,21 @@ std::shared_ptr<Source> Dealer::open(const Piece& piece, size_t decoder_bytes) c
 
 void Dealer::begin_file(Piece& piece) {
   const Plan& plan = engine_.plan();
+  const bool is_whole = piece.share.size() == kWholeFile.size();
   // The last file is shared out, as no other would keep the workers busy.
-  if (!options_.keeps_order && plan.side_decoders > 0 && has_next_file()) {
+  if (is_whole && !options_.keeps_order && plan.side_decoders > 0 && has_next_file()) {
     const std::optional<size_t> needed = foresee_decoder_bytes(*piece.path);
     if (needed && *needed <= plan.side_decoder_bytes) return;
   }
   const std::shared_ptr<Source> source = open(piece, plan.decoder_bytes);
   current_.emplace(Current{source, source->reading()});
   if (!source->records()) {
+    if (!is_whole) fail("{}: changed while it was being read", *piece.path);
     current_->cutter.emplace(source->take_stream(), source->reading()->recipe().framing, long_record_);
     return;
   }
-  current_->left = *source->records();
+  const auto [first, last] = *source->records();
+  current_->left = {std::clamp(piece.share.begin, first, last), std::clamp(piece.share.end, first, last)};
   // Several ranges for each worker keep all busy to the end of even a small file. In order, a range leaves
   // room in its one chunk for the record that runs past its end.
   const uint64_t even_share = current_->left.size() / (4 * uint64_t{plan.workers});
@@ -156,7 +165,11 @@ std::function<void()> Dealer::conclude(Piece& piece) {
   piece.range.reset();
   piece.reading.reset();
   std::optional<Ledger::FileStart> start;
-  if (piece.begins_file && source) start = Ledger::FileStart(*source);
+  if (piece.begins_file && source) {
+    start = Ledger::FileStart(*source);
+    start->is_sequel = piece.share.begin != kWholeFile.begin;
+    start->is_unfinished = piece.share.end != kWholeFile.end;
+  }
   return [this, start, is_last = piece.is_last, report = std::exchange(piece.report, {}),
           error = std::exchange(piece.error, {})] {
     try {

@@ -8,6 +8,7 @@
 
 #include "host/input/cutter.hpp"
 #include "host/input/source.hpp"
+#include "pipelines/cluster/share.hpp"
 #include "pipelines/engine/engine.hpp"
 #include "pipelines/engine/ledger.hpp"
 
@@ -27,6 +28,7 @@ struct Piece {
   const Input* input = nullptr;
   std::shared_ptr<Source> source;  // null for a whole file, until it is read
   std::shared_ptr<const Reading> reading;
+  ByteRange share = kWholeFile;  // of the file, that this rank reads
   std::optional<ByteRange> range;
   Cut cut;
   bool begins_file = false;
@@ -90,6 +92,7 @@ class Dealer {
   Ledger& ledger_;
   LongRecordBuffer& long_record_;
   const Options options_;
+  const std::optional<Share> share_;
   std::counting_semaphore<> side_decoders_;
   std::atomic<bool> is_stopped_ = false;
 

@@ -14,6 +14,7 @@
 #include "host/output/turnstile.hpp"
 #include "host/temp_file.hpp"
 #include "pipelines/backends.hpp"
+#include "pipelines/cluster/agreement.hpp"
 
 namespace bitsift {
 namespace {
@@ -28,16 +29,22 @@ std::vector<FileSet> list_inputs(const Job& job) {
     }
     files.push_back(list_files(input.path));
   }
+  if (job.resources.cluster != nullptr) agree_on_files(*job.resources.cluster, files);
   return files;
 }
 
-std::optional<uint64_t> total_bytes(const std::vector<FileSet>& files) {
+// Those that this process can expect to read.
+std::optional<uint64_t> bytes_to_read(const Job& job, const std::vector<FileSet>& files) {
   uint64_t total = 0;
   for (const FileSet& set : files) {
     if (!set.bytes) return std::nullopt;
     total += *set.bytes;
   }
-  return total;
+  return total / (job.resources.cluster != nullptr ? job.resources.cluster->ranks() : 1);
+}
+
+Machine machine_of(const Resources& resources) {
+  return resources.cluster != nullptr ? resources.cluster->node_share().machine() : Machine{};
 }
 
 // The machine's limits are looked up once.
@@ -48,7 +55,7 @@ Job with_limits(Job job) {
 }
 
 std::unique_ptr<Backend> backend_for(const Job& job, const std::vector<FileSet>& files, Stats& stats) {
-  ChosenBackend chosen = choose_backend(job, total_bytes(files));
+  ChosenBackend chosen = choose_backend(job, bytes_to_read(job, files));
   stats.backend = chosen.backend->traits().name;
   stats.backend_reason = std::move(chosen.reason);
   return std::move(chosen.backend);
@@ -73,8 +80,14 @@ Plan plan_for(const Job& job, const std::vector<FileSet>& files, const Backend::
   }
 
   const Resources& given = job.resources;
-  Plan plan = make_plan(*given.memory, std::min(*given.threads, backend.most_workers), demand);
-  if (given.revise_plan) given.revise_plan(plan);
+  const unsigned threads = std::min(*given.threads, backend.most_workers);
+  Plan plan;
+  if (given.cluster != nullptr) {
+    plan = agree_on_plan(*given.cluster, given, threads, demand);
+  } else {
+    plan = make_plan(*given.memory, threads, demand);
+    if (given.revise_plan) given.revise_plan(plan);
+  }
   stats.memory = *given.memory;
   stats.threads = plan.workers;
   return plan;
@@ -90,11 +103,11 @@ std::string temp_dir_for(const Resources& given) {
 }  // namespace
 
 uint64_t Resources::memory_or_default() const {
-  return memory ? *memory : std::max(kMinMemory, default_memory().value);
+  return memory ? *memory : std::max(kMinMemory, default_memory(machine_of(*this)).value);
 }
 
 unsigned Resources::threads_or_default() const {
-  return threads ? *threads : static_cast<unsigned>(default_threads().value);
+  return threads ? *threads : static_cast<unsigned>(default_threads(machine_of(*this)).value);
 }
 
 Worker::Worker(size_t number, const Plan& plan, Hasher first_hasher)
@@ -136,11 +149,15 @@ Engine::Engine(const Job& job, uint64_t own_bytes)
   }
   row_format_.has_groups = !job.inputs.empty() && !job.inputs.back().key.by.empty();
   progress_.stage = Stage::kRead;
-  progress_.bytes_expected = total_bytes(files_).value_or(0);
+  progress_.bytes_expected = bytes_to_read(job, files_).value_or(0);
   progress_.bytes_read = progress_.bytes_spilled = 0;
 }
 
 Engine::~Engine() = default;
+
+bool Engine::is_first_rank() const { return cluster() == nullptr || cluster()->rank() == 0; }
+
+uint64_t Engine::sum_of_ranks(uint64_t own) const { return cluster() != nullptr ? cluster()->sum(own) : own; }
 
 void Engine::notify(const std::string& message) const {
   if (job_.notify) job_.notify(message);
@@ -212,6 +229,7 @@ Stats Engine::finish() {
   enter(progress_.stage);
   stats_.bytes_read = progress_.bytes_read;
   stats_.bytes_spilled = progress_.bytes_spilled;
+  if (cluster() != nullptr) join_stats(*cluster(), stats_);
   return stats_;
 }
 

@@ -44,11 +44,17 @@ class Engine {
   const FileSet& files(size_t input) const { return files_[input]; }
   const Plan& plan() const { return plan_; }
   Backend& backend() const { return *backend_; }
-  Tails& tails() { return tails_; }
+  TailStore& tails() { return tails_; }
   SpillArea& spill_area() { return spill_area_; }
   Progress& progress() const { return progress_; }
   Stats& stats() { return stats_; }
   std::deque<Worker>& workers() { return workers_; }
+
+  // Null in a job of one process, which is its own first rank.
+  Cluster* cluster() const { return job_.resources.cluster; }
+  bool is_first_rank() const;
+  // Every rank must ask.
+  uint64_t sum_of_ranks(uint64_t own) const;
 
   // The job's, with what its inputs have shown so far.
   RowFormat& row_format() { return row_format_; }

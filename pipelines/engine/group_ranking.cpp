@@ -86,6 +86,7 @@ void shortlist(Engine& engine, Totals& totals, uint64_t k, Sorter& sorter) {
 void print_top_of_groups(Engine& engine, Totals& totals, uint64_t k, ByteSink& out) {
   Sorter sorter(engine, Lane::kBytes, false);
   if (k > 0) shortlist(engine, totals, k, sorter);
+  sorter.collect_on_first_rank();
 
   // A group may span ranges, so one worker takes them all.
   Worker& worker = engine.workers().front();

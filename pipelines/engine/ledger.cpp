@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "host/error.hpp"
 
 namespace bitsift {
@@ -15,6 +17,10 @@ constexpr uint64_t kFewJunkRecords = 100;
 void Ledger::begin_file(const FileStart& file) {
   end_file();
   start_ = file;
+  if (file.is_sequel) {
+    sequel_.ends_file = !file.is_unfinished;
+    return;
+  }
   file_.lines = file.skipped_lines;
   if (file.skipped_nuls > 0) {
     engine_.notify(fmt::format("{}: skipped {} NUL bytes at the start", file.name, file.skipped_nuls));
@@ -29,6 +35,10 @@ bool Ledger::would_fail(const ScanReport& report) const {
 }
 
 void Ledger::add(const ScanReport& report) {
+  if (start_.is_sequel) {
+    if (sequel_.fault.empty()) sequel_.report.append(report);
+    return;
+  }
   file_.append(report);
   const auto& [keyless, bad] = std::tie(file_.keyless, file_.bad);
   if (would_fail(file_)) {
@@ -49,12 +59,19 @@ void Ledger::add(const ScanReport& report) {
     fail("{}: the counts add up to more than 2^64 - 1, which is the limit", start_.name);
 }
 
-void Ledger::fail_here(const std::string& cause) const {
+void Ledger::fail_here(const std::string& cause) {
+  if (start_.is_sequel) {
+    if (sequel_.fault.empty()) sequel_.fault = cause;
+    return;
+  }
   fail("{}: {}", start_.reading->recipe().framing.binary == Binary::kNone ? place(file_.lines) : start_.name,
        cause);
 }
 
 void Ledger::end_file() {
+  if (std::exchange(start_.is_unfinished, false) && !start_.is_sequel) {
+    unfinished_.emplace(start_, std::exchange(file_, {}));
+  }
   if (file_.records == 0) {
     file_ = {};
     return;

@@ -22,6 +22,9 @@ class Ledger {
     std::shared_ptr<const Reading> reading;
     uint64_t skipped_lines = 0;
     uint64_t skipped_nuls = 0;
+    // Where ranks share the file: whether an earlier one has its start, and a later one its end.
+    bool is_sequel = false;
+    bool is_unfinished = false;
   };
 
   explicit Ledger(Engine& engine) : engine_(engine) {}
@@ -30,10 +33,12 @@ class Ledger {
   void add(const ScanReport& report);
   // Whether adding the report would be an error. Thread-safe.
   bool would_fail(const ScanReport& report) const;
-  // Throws `cause` for the place just after all that was added.
-  [[noreturn]] void fail_here(const std::string& cause) const;
+  // Throws `cause` for the place just after all that was added. In a sequel, the group's end does.
+  void fail_here(const std::string& cause);
   // The end of a group of files, of which at least one must have had a key if any had a record.
   void end_group();
+  // The same where each rank has read a share of the group.
+  void end_group_of_ranks();
   // From now on, records with no key are not left out.
   void keep_keyless() { keeps_keyless_ = true; }
   // Tells the user what was left out.
@@ -45,7 +50,16 @@ class Ledger {
     std::string first;
   };
 
+  // This rank's part of a file that an earlier one began. Only that one can tell its line numbers.
+  struct Sequel {
+    ScanReport report;
+    std::string fault;  // which ended it
+    bool ends_file = false;
+  };
+
   void end_file();
+  void join_sequels();
+  void join_findings();
   std::string place(uint64_t lines_before) const;
   std::string describe_junk_file() const;
 
@@ -53,6 +67,8 @@ class Ledger {
   bool keeps_keyless_ = false;
   FileStart start_;
   ScanReport file_;
+  Sequel sequel_;
+  std::optional<std::pair<FileStart, ScanReport>> unfinished_;
 
   bool group_has_keys_ = false;
   std::string junk_file_error_;

@@ -1,5 +1,6 @@
 #include "pipelines/engine/scan.hpp"
 
+#include "pipelines/cluster/exchange.hpp"
 #include "pipelines/engine/ordered_flow.hpp"
 
 namespace bitsift {
@@ -15,11 +16,13 @@ Scan::Scan(Engine& engine, Ledger& ledger, Intake& intake)
 void Scan::read(size_t first, size_t last, uint64_t payload, const WorkerSink& sink,
                 cpu::StepPtr first_step) {
   Dealer dealer(engine_, ledger_, long_record_, {first, last, false, std::move(first_step)});
+  Exchange exchange(engine_, sink);
   const auto scan = [&](Piece& piece) {
     Worker& worker = engine_.current_worker();
     Desk& desk = desk_of(worker);
-    SinkOf to_sink([&](const Rows& rows) { sink(worker, rows); });
+    SinkOf to_sink([&](const Rows& rows) { exchange.add(worker, rows); });
     dealer.read(piece, desk.chunk, [&](const Section& section) {
+      exchange.keep_pace(worker);
       return desk.scanner->scan({section.bytes, payload}, section.reading.recipe(), to_sink);
     });
   };
@@ -34,6 +37,22 @@ void Scan::read(size_t first, size_t last, uint64_t payload, const WorkerSink& s
     return dealer.conclude(pieces_[slot]);
   };
   engine_.with_threads([&] { OrderedFlow{pieces_.size(), fill, work}.run(); });
+  if (engine_.cluster() == nullptr) return;
+  give_up_all([&](Worker& worker, const Rows& rows) { exchange.add(worker, rows); });
+  exchange.finish();
+  ledger_.end_group_of_ranks();
+}
+
+// What the scanners and the backend hold may belong to other ranks.
+void Scan::give_up_all(const WorkerSink& sink) {
+  flush(sink);
+  for (const Lane lane : kLanes) {
+    engine_.for_each(intake_.partitions(lane), [&](Worker& worker, size_t partition) {
+      SinkOf to_sink([&](const Rows& rows) { sink(worker, rows); });
+      intake_.hand_over(lane, partition, to_sink);
+    });
+  }
+  intake_.clear();
 }
 
 void Scan::flush(const WorkerSink& sink) {

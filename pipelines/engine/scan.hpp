@@ -17,7 +17,8 @@ class Scan {
   Scan(Engine& engine, Ledger& ledger, Intake& intake);
 
   // Reads inputs `first` to `last`, exclusive, as one. Some rows may be held back until `flush`. Each batch
-  // goes through `first_step`, if there is one, before its recipe.
+  // goes through `first_step`, if there is one, before its recipe. Among ranks, each reads a share, and its
+  // sink gets the keys that it owns.
   void read(size_t first, size_t last, uint64_t payload, const WorkerSink& sink,
             cpu::StepPtr first_step = {});
   void flush(const WorkerSink& sink);
@@ -31,6 +32,7 @@ class Scan {
     std::unique_ptr<Scanner> scanner;
   };
 
+  void give_up_all(const WorkerSink& sink);
   Desk& desk_of(Worker& worker);
 
   Engine& engine_;

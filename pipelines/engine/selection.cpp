@@ -21,7 +21,8 @@ class Picked {
   bool are_groups() const { return groups_.has_value(); }
 
   void add(std::span<const std::string_view> items, Worker& worker, RowWriter& out) {
-    if (groups_) return add_groups(items, worker, *groups_);
+    SinkOf to_groups([&](const Rows& rows) { groups_->add(worker, rows); });
+    if (groups_) return add_groups(items, to_groups);
     count_ += items.size();
     if (!job_.only_count) out.add_records(items, is_binary_);
   }

@@ -17,6 +17,10 @@ class Sorter {
   // Chooses the ranges from the rows so far, which must be a random one in `scale` of all. Later rows go
   // straight to their ranges, so an early call saves a pass over them.
   void choose_ranges(uint64_t scale);
+  // Among ranks, one of these comes after the adding and in place of `choose_ranges`. The first gives each
+  // rank a stretch of the order, and the second gives rank 0 all.
+  void spread_over_ranks();
+  void collect_on_first_rank();
   // Ends the adding, and returns the number of ranges.
   size_t close();
 
@@ -26,8 +30,12 @@ class Sorter {
 
  private:
   std::unique_ptr<cpu::Table> make_table(Worker& worker) const;
+  void choose_splitters(Worker& worker, const Partition& partition, size_t ranges, size_t splitter_bytes,
+                        RowSink& sink) const;
   std::unique_ptr<cpu::Router> sample(Worker& worker, const Partition& partition, size_t ranges,
                                       size_t splitter_bytes) const;
+  void move_out(const std::function<void(Worker&, const Rows&)>& take);
+  void send_to(const cpu::Router& owners);
   void drain(Worker& worker, const Partition& partition, RowSink& sink);
 
   Engine& engine_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/groups.hpp"
+#include "pipelines/cluster/exchange.hpp"
 #include "pipelines/engine/printer.hpp"
 #include "pipelines/engine/sorter.hpp"
 
@@ -23,10 +24,15 @@ void print_by_sorting(Engine& engine, Totals& totals, Lane lane, const Query& qu
     });
   };
   const size_t partitions = totals.partitions(lane);
-  const size_t sampled = (partitions + kSampleOneIn - 1) / kSampleOneIn;
-  feed(0, sampled);
-  sorter.choose_ranges(partitions / sampled);
-  feed(sampled, partitions);
+  if (engine.cluster() != nullptr) {
+    feed(0, partitions);
+    sorter.spread_over_ranks();
+  } else {
+    const size_t sampled = (partitions + kSampleOneIn - 1) / kSampleOneIn;
+    feed(0, sampled);
+    sorter.choose_ranges(partitions / sampled);
+    feed(sampled, partitions);
+  }
 
   const size_t ranges = sorter.close();
   engine.enter(Stage::kSort, ranges);
@@ -62,7 +68,7 @@ uint64_t count_keys(Engine& engine, Totals& totals, const Selection& selection) 
   totals.reduce_all(
       engine, [&](Worker& /*worker*/) { return selection.min; },
       [&](Worker& /*worker*/, Reduced& keys) { total += keys.count(selection); });
-  return total;
+  return engine.sum_of_ranks(total);
 }
 
 namespace {
@@ -70,10 +76,10 @@ namespace {
 void print(Engine& engine, Totals& totals, const Selection& selection, Printer& printer) {
   const Job& job = engine.job();
   for (const Lane lane : kLanes) {
-    if (totals.partitions(lane) == 0) continue;
+    if (engine.sum_of_ranks(totals.partitions(lane)) == 0) continue;
     engine.enter(Stage::kReduce, totals.partitions(lane));
     Query query{.selection = selection, .with_payloads = printer.prints_counts()};
-    if (!job.unordered && !totals.in_key_order(lane)) {
+    if (!job.unordered && (!totals.in_key_order(lane) || engine.cluster() != nullptr)) {
       print_by_sorting(engine, totals, lane, query, printer);
       continue;
     }
@@ -89,7 +95,7 @@ void print(Engine& engine, Totals& totals, const Selection& selection, Printer& 
 }  // namespace
 
 // A batch seldom has more than a few groups, so they are added up here first.
-void add_groups(std::span<const std::string_view> groups, Worker& worker, Tally& counts) {
+void add_groups(std::span<const std::string_view> groups, RowSink& counts) {
   constexpr size_t kRecent = 8;
   std::string_view distinct[kBatchRows];
   uint64_t times[kBatchRows];
@@ -101,7 +107,7 @@ void add_groups(std::span<const std::string_view> groups, Worker& worker, Tally&
     rows.size += row == rows.size;
     ++times[row];
   }
-  if (rows.size > 0) counts.add(worker, rows);
+  if (rows.size > 0) counts.add(rows);
 }
 
 void print_group_counts(Engine& engine, Tally& counts, ByteSink& out, uint64_t most) {
@@ -113,18 +119,23 @@ void print_group_counts(Engine& engine, Tally& counts, ByteSink& out, uint64_t m
 // The keys of each group enter a second tally as their group alone.
 void report_count(Engine& engine, Totals& totals, const Selection& selection, ByteSink& out, uint64_t most) {
   if (!engine.row_format().has_groups) {
-    return write_row_count(std::min(most, count_keys(engine, totals, selection)), engine.job().format, out);
+    const uint64_t count = count_keys(engine, totals, selection);
+    if (engine.is_first_rank()) write_row_count(std::min(most, count), engine.job().format, out);
+    return;
   }
   Tally counts(engine, {State::kCount}, engine.plan().reserve_blocks);
+  Exchange exchange(engine, [&](Worker& worker, const Rows& rows) { counts.add(worker, rows); });
   const auto count_groups = [&](Worker& worker, Reduced& keys) {
+    SinkOf to_owners([&](const Rows& rows) { exchange.add(worker, rows); });
     SinkOf to_counts([&](const Rows& rows) {
       std::string_view groups[kBatchRows];
       std::transform(rows.texts, rows.texts + rows.size, groups, group_of);
-      add_groups({groups, rows.size}, worker, counts);
+      add_groups({groups, rows.size}, to_owners);
     });
     keys.drain({.selection = selection}, to_counts);
   };
   totals.reduce_all(engine, [&](Worker& /*worker*/) { return selection.min; }, count_groups);
+  exchange.finish();
   print_group_counts(engine, counts, out, most);
 }
 

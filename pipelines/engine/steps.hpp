@@ -22,7 +22,7 @@ inline bool prints_in_order(const Job& job) {
 uint64_t count_keys(Engine& engine, Totals& totals, const Selection& selection);
 
 // Counts each of up to a batch of encoded groups once more.
-void add_groups(std::span<const std::string_view> groups, Worker& worker, Tally& counts);
+void add_groups(std::span<const std::string_view> groups, RowSink& counts);
 // Closes the tally, and prints each group with its count, or with `most` if that is less.
 void print_group_counts(Engine& engine, Tally& counts, ByteSink& out, uint64_t most = kUnbounded);
 // Prints the number of keys selected, in each group if there are groups, or `most` if that is less.

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "host/file.hpp"
+
+namespace bitsift {
+
+// A folder of files that is filled out of sight, and then takes its name in one step. Dropped before
+// commit(), it leaves nothing. It may have more files than a process can hold open.
+class PartFolder {
+ public:
+  // Creates the files, empty. Fails at once unless `path` is new or an empty folder.
+  PartFolder(const std::string& path, std::vector<std::string> names);
+  PartFolder(const PartFolder&) = delete;
+  PartFolder& operator=(const PartFolder&) = delete;
+  ~PartFolder();
+
+  size_t parts() const { return names_.size(); }
+  // Thread-safe.
+  void write_at(size_t part, uint64_t offset, std::span<const std::string_view> pieces) const;
+  void commit();
+
+ private:
+  File open(size_t part, int flags) const;
+  void discard();
+
+  const std::string path_;
+  const std::filesystem::path target_;
+  const std::vector<std::string> names_;
+  std::filesystem::path hidden_;
+  std::vector<File> open_files_;  // the first parts; the rest are opened for each write
+};
+
+}  // namespace bitsift
