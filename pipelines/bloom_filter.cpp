@@ -12,9 +12,8 @@ struct BloomCore::State {
   explicit State(const Arguments&... arguments) : filter(arguments...) {}
 
   // Calls `use(hashes, count, first)` for each batch of the keys.
-  template <typename Use>
+  template <size_t kBatch = cpu::Bloom::kBatchKeys, typename Use>
   void hash(Keys keys, Use use) const {
-    constexpr size_t kBatch = cpu::Bloom::kBatchKeys;
     const BloomTerms& terms = filter.terms();
     const BloomLayout layout = terms.shape.layout;
     alignas(64) uint64_t hashes[kBatch * kMostHashWords];
@@ -76,7 +75,7 @@ void BloomCore::export_guava(const std::string& path) const {
 
 bool BloomCore::add_one(const void* key) {
   bool found = false;
-  state_->hash({key, 1}, [&](const uint64_t* hash, size_t /*count*/, size_t /*first*/) {
+  state_->hash<1>({key, 1}, [&](const uint64_t* hash, size_t /*count*/, size_t /*first*/) {
     state_->cells.probe(hash, 1, &found);
     if (!found || state_->filter.terms().shape.counting) state_->cells.add(hash, 1);
   });

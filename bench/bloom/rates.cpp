@@ -20,7 +20,7 @@ constexpr double kFalsePositives = 1000;  // to expect, which gives the rate to 
 // Adds the keys from `first` on if `add`. Else returns how many of them are found.
 uint64_t visit(Filter& filter, uint64_t first, uint64_t count, bool add) {
   uint64_t total = 0;
-#pragma omp parallel for reduction(+ : total) if (!add)
+#pragma omp parallel for reduction(+ : total)
   for (uint64_t done = 0; done < count; done += kKeysPerCall) {
     std::vector<uint64_t> keys(std::min(kKeysPerCall, count - done));
     std::iota(keys.begin(), keys.end(), first + done);

@@ -82,14 +82,27 @@ class BloomView {
     return (shape_.counting ? counter(word, cell) : word >> cell % 64 & 1) != 0;
   }
 
-  // These three are atomic.
+  // These two are for the only writer of the cell's word.
   BITSIFT_HOST_DEVICE void mark(uint64_t cell) const {
-    if (shape_.counting) return step(cell, true);
-    BitsetView{words_}.atomic_set(cell);
+    const AtomicRef<uint64_t> word(word_of(cell));
+    word.store(marked(word.load(kRelaxed), cell), kRelaxed);
   }
-  BITSIFT_HOST_DEVICE void count_down(uint64_t cell) const { step(cell, false); }
+  BITSIFT_HOST_DEVICE void count_down(uint64_t cell) const {
+    const AtomicRef<uint64_t> word(word_of(cell));
+    const uint64_t seen = word.load(kRelaxed);
+    if (counter(seen, cell) % kStuck != 0) word.store(seen - (uint64_t{1} << cell % 16 * 4), kRelaxed);
+  }
+
+  // These two are for any number of writers.
+  BITSIFT_HOST_DEVICE void atomic_mark(uint64_t cell) const {
+    const AtomicRef<uint64_t> word(word_of(cell));
+    if (!shape_.counting) return static_cast<void>(word.fetch_or(marked(0, cell), kRelaxed));
+    for (uint64_t seen = word.load(kRelaxed); counter(seen, cell) != kStuck;) {
+      if (word.compare_exchange_weak(seen, marked(seen, cell), kRelaxed)) return;
+    }
+  }
   // For bit blocks: a quarter of the adding of a key.
-  BITSIFT_HOST_DEVICE void mark_block_word(uint64_t hash, unsigned word) const {
+  BITSIFT_HOST_DEVICE void atomic_mark_block_word(uint64_t hash, unsigned word) const {
     AtomicRef<uint64_t>(block(hash)[word]).fetch_or(block_mask(hash, word), kRelaxed);
   }
 
@@ -109,13 +122,9 @@ class BloomView {
     return word >> cell % 16 * 4 & 15;
   }
 
-  BITSIFT_HOST_DEVICE void step(uint64_t cell, bool up) const {
-    const AtomicRef<uint64_t> word(word_of(cell));
-    const uint64_t one = uint64_t{1} << cell % 16 * 4;
-    uint64_t seen = word.load(kRelaxed);
-    while (counter(seen, cell) != kStuck && (up || counter(seen, cell) != 0)) {
-      if (word.compare_exchange_weak(seen, up ? seen + one : seen - one, kRelaxed)) return;
-    }
+  BITSIFT_HOST_DEVICE uint64_t marked(uint64_t word, uint64_t cell) const {
+    if (!shape_.counting) return word | uint64_t{1} << cell % 64;
+    return word + (uint64_t{counter(word, cell) != kStuck} << cell % 16 * 4);
   }
 
   // The reciprocal gives a quotient that is at most one too small.

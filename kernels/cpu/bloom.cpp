@@ -3,8 +3,8 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <mutex>
 #include <numeric>
-#include <thread>
 
 #include "kernels/bloom/hashes.hpp"
 #include "kernels/bytes.hpp"
@@ -19,28 +19,41 @@ void hash_scattered(BloomLayout layout, size_t size, WordAt word_at, uint64_t* h
   layout == BloomLayout::kClassic ? murmur3(size, word_at, hash) : textbook_hashes(size, word_at, hash);
 }
 
-bool is_cold(const BloomView& filter) { return filter.shape().bytes() > kCachedBytes; }
-
-// Calls `visit(key, cell)` for each cell of each key, in order.
-template <typename Visit>
-void for_each_cell(const BloomView filter, const uint64_t* hashes, size_t keys, Visit visit) {
-  constexpr size_t kCellsAtOnce = 2048;
+// Calls `take(first_key, cells)` with the cells of one run of keys after another.
+template <typename Take>
+void list_cells(const BloomView filter, const uint64_t* hashes, size_t keys, Take take) {
   const unsigned probes = filter.shape().probes;
   const unsigned words = hash_words(filter.shape().layout);
-  uint64_t cells[kCellsAtOnce];
-  size_t owners[kCellsAtOnce];
-  for (size_t key = 0; key < keys;) {
+  uint64_t cells[Bloom::kBatchKeys];
+  for (size_t first = 0, key = 0; key < keys; first = key) {
     size_t count = 0;
-    for (; key < keys && count + probes <= kCellsAtOnce; ++key) {
-      for (unsigned probe = 0; probe < probes; ++probe, ++count) {
-        cells[count] = filter.cell_of(hashes + key * words, probe);
-        owners[count] = key;
-      }
+    for (; key < keys && count + probes <= std::size(cells); ++key) {
+      for (unsigned probe = 0; probe < probes; ++probe)
+        cells[count++] = filter.cell_of(hashes + key * words, probe);
     }
-    for_each_prefetched(
-        count, is_cold(filter), [&](size_t i) { return &filter.word_of(cells[i]); },
-        [&](size_t i) { visit(owners[i], cells[i]); });
+    take(first, std::span<const uint64_t>(cells, count));
   }
+}
+
+template <typename Visit>
+void for_each_cell(const BloomView filter, std::span<const uint64_t> cells, Visit visit) {
+  for_each_prefetched(
+      cells.size(), filter.shape().bytes() > kCachedBytes,
+      [&](size_t i) { return &filter.word_of(cells[i]); }, visit);
+}
+
+// Calls `visit(key, probe, cell)` in order.
+template <typename Visit>
+void for_each_cell_of_each_key(const BloomView filter, const uint64_t* hashes, size_t keys, Visit visit) {
+  list_cells(filter, hashes, keys, [&](size_t key, std::span<const uint64_t> cells) {
+    unsigned probe = 0;
+    for_each_cell(filter, cells, [&](size_t i) {
+      visit(key, probe, cells[i]);
+      if (++probe < filter.shape().probes) return;
+      probe = 0;
+      ++key;
+    });
+  });
 }
 
 // In rounds, each of which drops about half of the absent keys, with no branch for the processor to guess.
@@ -53,12 +66,10 @@ void probe_in_rounds(const BloomView filter, const uint64_t* hashes, size_t keys
   for (unsigned probe = 0; probe < filter.shape().probes && keys > 0; ++probe) {
     for (size_t i = 0; i < keys; ++i) cells[i] = filter.cell_of(hashes + left[i] * words, probe);
     size_t kept = 0;
-    for_each_prefetched(
-        keys, is_cold(filter), [&](size_t i) { return &filter.word_of(cells[i]); },
-        [&](size_t i) {
-          left[kept] = left[i];
-          kept += filter.is_marked(cells[i]);
-        });
+    for_each_cell(filter, {cells, keys}, [&](size_t i) {
+      left[kept] = left[i];
+      kept += filter.is_marked(cells[i]);
+    });
     keys = kept;
   }
   for (size_t i = 0; i < keys; ++i) found[left[i]] = true;
@@ -96,50 +107,28 @@ void hash_for_bloom(BloomLayout layout, std::span<const std::string_view> keys, 
   }
 }
 
-// A writer's part in one batch. Plain stores are several times faster than atomic ones, so a writer that
-// finds no other takes the filter for itself. One that does waits for that batch to end, and then all share
-// the filter until they have left. Readers never wait: whatever a writer stores keeps every bit that was
-// there.
-class Bloom::Turn {
- public:
-  explicit Turn(std::atomic<uint32_t>& writers) : writers_(writers) {
-    uint32_t nobody = 0;
-    if (writers_.compare_exchange_strong(nobody, kAlone, std::memory_order_acquire)) return;
-    writers_.fetch_add(share_ = 1, std::memory_order_acquire);
-    while (writers_.load(std::memory_order_acquire) >= kAlone) std::this_thread::yield();
-  }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() { writers_.fetch_sub(share_, std::memory_order_release); }
-
-  bool is_alone() const { return share_ == kAlone; }
-
- private:
-  static constexpr uint32_t kAlone = uint32_t{1} << 31;
-
-  std::atomic<uint32_t>& writers_;
-  uint32_t share_ = kAlone;
-};
-
 void Bloom::add(const uint64_t* hashes, size_t keys) {
   const BloomView filter = filter_;
-  const Turn turn(writers_);
   if (filter.shape().is_bit_blocks()) {
-    if (turn.is_alone()) return add_to_blocks(filter, {hashes, keys});
-    for_each_prefetched(
-        keys, is_cold(filter), [&](size_t i) { return filter.block(hashes[i]); },
-        [&](size_t i) {
-          for (unsigned word = 0; word < 4; ++word) filter.mark_block_word(hashes[i], word);
-        });
-  } else if (turn.is_alone() && !filter.shape().counting) {
-    for_each_cell(filter, hashes, keys, [&](size_t, uint64_t cell) { BitsetView{filter.words()}.set(cell); });
-  } else {
-    for_each_cell(filter, hashes, keys, [&](size_t, uint64_t cell) { filter.mark(cell); });
+    const auto cell_of = [blocks = filter.shape().blocks()](uint64_t hash) {
+      return block_of(hash, blocks) * kBlockCells;
+    };
+    return locks_.write({hashes, keys}, cell_of,
+                        [&](std::span<const uint64_t> some) { add_to_blocks(filter, some); });
   }
+  list_cells(filter, hashes, keys, [&](size_t /*first_key*/, std::span<const uint64_t> cells) {
+    locks_.write(cells, std::identity(), [&](std::span<const uint64_t> some) {
+      for_each_cell(filter, some, [&](size_t i) { filter.mark(some[i]); });
+    });
+  });
 }
 
 void Bloom::probe(const uint64_t* hashes, size_t keys, bool* found) const {
   if (filter_.shape().is_bit_blocks()) return probe_blocks(filter_, {hashes, keys}, found);
+  if (keys == 1) {
+    *found = filter_.may_contain(hashes);
+    return;
+  }
   for (size_t first = 0; first < keys; first += kBatchKeys) {
     probe_in_rounds(filter_, hashes + first * hash_words(filter_.shape().layout),
                     std::min(kBatchKeys, keys - first), found + first);
@@ -149,23 +138,21 @@ void Bloom::probe(const uint64_t* hashes, size_t keys, bool* found) const {
 void Bloom::probe_and_add(const uint64_t* hashes, size_t keys, bool* found) {
   if (filter_.shape().is_bit_blocks()) return probe_and_add_to_blocks(filter_, {hashes, keys}, found);
   std::fill_n(found, keys, true);
-  for_each_cell(filter_, hashes, keys, [&, filter = filter_](size_t key, uint64_t cell) {
-    found[key] &= filter.is_marked(cell);
-    filter.shape().counting ? filter.mark(cell) : BitsetView{filter.words()}.set(cell);
-  });
+  for_each_cell_of_each_key(filter_, hashes, keys,
+                            [&, filter = filter_](size_t key, unsigned /*probe*/, uint64_t cell) {
+                              found[key] &= filter.is_marked(cell);
+                              filter.mark(cell);
+                            });
 }
 
 void Bloom::clear() { std::memset(filter_.words(), 0, filter_.shape().bytes()); }
 
 size_t Bloom::remove(const uint64_t* hashes, size_t keys) {
-  const std::lock_guard lock(removing_);
-  const Turn turn(writers_);
+  const std::lock_guard all_regions(locks_);
   size_t absent = 0;
-  size_t current = keys;
   bool is_there = false;
-  for_each_cell(filter_, hashes, keys, [&](size_t key, uint64_t cell) {
-    if (key != current) {
-      current = key;
+  for_each_cell_of_each_key(filter_, hashes, keys, [&](size_t key, unsigned probe, uint64_t cell) {
+    if (probe == 0) {
       is_there = filter_.may_contain(hashes + key * hash_words(filter_.shape().layout));
       absent += !is_there;
     }
@@ -175,20 +162,11 @@ size_t Bloom::remove(const uint64_t* hashes, size_t keys) {
 }
 
 void Bloom::merge(uint64_t first, std::span<const uint64_t> words) {
-  const Turn turn(writers_);
+  const std::lock_guard all_regions(locks_);
   const bool counting = filter_.shape().counting;
-  const auto merged = [&](uint64_t a, uint64_t b) { return counting ? merge_bloom_counters(a, b) : a | b; };
   uint64_t* const own = filter_.words() + first;
-  if (turn.is_alone()) {
-    std::transform(words.begin(), words.end(), own, own, merged);
-    return;
-  }
-  for (size_t i = 0; i < words.size(); ++i) {
-    const std::atomic_ref word(own[i]);
-    for (uint64_t seen = word.load(kRelaxed);
-         !word.compare_exchange_weak(seen, merged(seen, words[i]), kRelaxed);) {
-    }
-  }
+  std::transform(words.begin(), words.end(), own, own,
+                 [&](uint64_t a, uint64_t b) { return counting ? merge_bloom_counters(a, b) : a | b; });
 }
 
 }  // namespace bitsift::cpu

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <atomic>
-#include <mutex>
 #include <span>
 #include <string_view>
 
 #include "kernels/bloom/holder.hpp"
 #include "kernels/bloom/view.hpp"
+#include "kernels/cpu/region_locks.hpp"
 
 namespace bitsift::cpu {
 
@@ -15,13 +14,14 @@ void hash_for_bloom(BloomLayout layout, std::span<const uint64_t> keys, unsigned
 void hash_for_bloom(BloomLayout layout, std::span<const std::string_view> keys, bool padded,
                     uint64_t* hashes);
 
-// Bulk calls on a filter in the host's memory.
+// Bulk calls on a filter in the host's memory. Readers take no lock: a writer's store keeps the marks of all
+// other keys, so a reader finds those whether it loads before or after.
 class Bloom final : public BloomHolder {
  public:
   // Long enough that the prefetches' start is a small part, and short enough for the hashes to stay in cache.
-  static constexpr size_t kBatchKeys = 2048;
+  static constexpr size_t kBatchKeys = 4096;
 
-  explicit Bloom(const BloomView& filter) : filter_(filter) {}
+  explicit Bloom(const BloomView& filter) : filter_(filter), locks_(filter.shape().cells) {}
 
   size_t batch_keys() const override { return kBatchKeys; }
   void add(const uint64_t* hashes, size_t keys) override;
@@ -37,11 +37,8 @@ class Bloom final : public BloomHolder {
   void probe_and_add(const uint64_t* hashes, size_t keys, bool* found);
 
  private:
-  class Turn;
-
   const BloomView filter_;
-  alignas(64) std::atomic<uint32_t> writers_ = 0;
-  std::mutex removing_;
+  RegionLocks locks_;
 };
 
 }  // namespace bitsift::cpu

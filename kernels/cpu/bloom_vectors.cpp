@@ -23,6 +23,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 // Without a vector multiplication of 64 bits, a compiler's stand-in is slower than the scalar one.
 constexpr bool kMultipliesLongs = HWY_TARGET <= HWY_AVX3 || HWY_HAVE_SCALABLE;
 
+constexpr size_t kTextsAtOnce = 128;
+
 template <unsigned kBytes>
 void hash_integers(std::span<const uint64_t> keys, uint64_t* hashes) {
   for (size_t i = 0; i < keys.size(); ++i) {
@@ -42,21 +44,24 @@ HWY_INLINE uint64_t choose(bool condition, uint64_t yes, uint64_t no) {
 // takes every step and keeps those that apply, so the loops have no branch and compile to vectors.
 void hash_short_texts(std::span<const std::string_view> keys, uint64_t* HWY_RESTRICT hashes) {
   using xxh64::kStripeBytes;
-  HWY_ALIGN uint64_t stripes[kBatchRows / 4][4];
-  HWY_ALIGN uint64_t tails[kBatchRows / 4][4];
-  HWY_ALIGN uint64_t sizes[kBatchRows / 4];
+  HWY_ALIGN uint64_t stripes[4][kTextsAtOnce];
+  HWY_ALIGN uint64_t tails[kTextsAtOnce][4];
+  HWY_ALIGN uint64_t sizes[kTextsAtOnce];
+  HWY_ALIGN uint64_t lasts[kTextsAtOnce];
   uint64_t all_sizes = 0;
   for (size_t i = 0; i < keys.size(); ++i) {
     all_sizes |= sizes[i] = opaque(keys[i].size());
-    std::memcpy(stripes[i], keys[i].data(), kStripeBytes);
+    for (unsigned word = 0; word < 4; ++word) stripes[word][i] = load<uint64_t>(keys[i].data() + 8 * word);
     std::memcpy(tails[i], keys[i].data() + (sizes[i] & kStripeBytes), kStripeBytes);
   }
-  for (size_t i = 0; i < keys.size(); ++i) hashes[i] = xxh64::kPrime5;
-  for (size_t i = 0; i < (all_sizes >= kStripeBytes ? keys.size() : 0); ++i) {
-    const uint64_t state = xxh64::of_stripe(stripes[i][0], stripes[i][1], stripes[i][2], stripes[i][3]);
-    hashes[i] = choose(sizes[i] >= kStripeBytes, state, hashes[i]);
+  if (all_sizes < kStripeBytes) {
+    std::fill_n(hashes, keys.size(), xxh64::kPrime5);
+  } else {
+    for (size_t i = 0; i < keys.size(); ++i) {
+      const uint64_t state = xxh64::of_stripe(stripes[0][i], stripes[1][i], stripes[2][i], stripes[3][i]);
+      hashes[i] = choose(sizes[i] >= kStripeBytes, state, xxh64::kPrime5);
+    }
   }
-  HWY_ALIGN uint64_t lasts[kBatchRows / 4];
   for (size_t i = 0; i < keys.size(); ++i) {
     uint64_t state = hashes[i] + sizes[i];
     uint64_t word = tails[i][0];
@@ -83,8 +88,8 @@ void hash_short_texts(std::span<const std::string_view> keys, uint64_t* HWY_REST
 
 void xxh64_padded_texts(std::span<const std::string_view> keys, uint64_t* hashes) {
   if constexpr (kMultipliesLongs) {
-    for (size_t first = 0; first < keys.size(); first += kBatchRows / 4) {
-      hash_short_texts(keys.subspan(first, std::min(kBatchRows / 4, keys.size() - first)), hashes + first);
+    for (size_t first = 0; first < keys.size(); first += kTextsAtOnce) {
+      hash_short_texts(keys.subspan(first, std::min(kTextsAtOnce, keys.size() - first)), hashes + first);
     }
   } else {
     for (const std::string_view key : keys) *hashes++ = XXH64(key.data(), key.size(), 0);

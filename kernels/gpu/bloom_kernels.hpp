@@ -13,7 +13,7 @@ struct AddToBlocks {
   const uint64_t* hashes = nullptr;
 
   BITSIFT_HOST_DEVICE void operator()(size_t index) const {
-    filter.mark_block_word(hashes[index / kThreadsPerKey], index % kThreadsPerKey);
+    filter.atomic_mark_block_word(hashes[index / kThreadsPerKey], index % kThreadsPerKey);
   }
 };
 
@@ -45,7 +45,8 @@ struct AddToCells {
 
   BITSIFT_HOST_DEVICE void operator()(size_t key) const {
     const uint64_t* const hash = hashes + key * hash_words(filter.shape().layout);
-    for (unsigned probe = 0; probe < filter.shape().probes; ++probe) filter.mark(filter.cell_of(hash, probe));
+    for (unsigned probe = 0; probe < filter.shape().probes; ++probe)
+      filter.atomic_mark(filter.cell_of(hash, probe));
   }
 };
 

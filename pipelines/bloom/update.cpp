@@ -80,7 +80,8 @@ Stats build_to_fit(const Job& job, const BloomRequest& request, BloomKey key, Sa
   const auto holder = hold(engine, filter.view());
   engine.enter(Stage::kReduce, store.partitions());
   with_adders(engine, *holder, layout, [&](std::vector<BloomAdder>& adders) {
-    engine.for_each(store.partitions(), [&](Worker& worker, size_t partition) {
+    engine.for_each(store.partitions(), [&](Worker& worker, size_t index) {
+      const size_t partition = index * 13 % store.partitions();  // so workers are far apart in the filter
       store.read(worker, partition, [&](const uint64_t* hashes, size_t keys) {
         std::copy_n(hashes, keys * words, adders[worker.index].append(keys));
       });
