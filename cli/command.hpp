@@ -39,6 +39,7 @@ std::span<const CommandInfo> question_commands();
 std::span<const CommandInfo> record_commands();
 std::span<const CommandInfo> bloom_commands();
 std::span<const CommandInfo> sharding_commands();
+std::span<const CommandInfo> bitmap_commands();
 std::span<const CommandInfo> gen_commands();
 std::span<const CommandInfo> bench_commands();
 std::span<const CommandInfo> doctor_commands();
@@ -50,6 +51,7 @@ inline std::vector<CommandInfo> all_commands() {
            record_commands(),
            bloom_commands(),
            sharding_commands(),
+           bitmap_commands(),
            gen_commands(),
            bench_commands(),
            doctor_commands(),

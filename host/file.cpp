@@ -38,6 +38,8 @@ File File::open_to_read(const std::string& path) {
   return {::open(path.c_str(), O_RDONLY | O_CLOEXEC), path};
 }
 
+File File::duplicate() const { return {::fcntl(descriptor_, F_DUPFD_CLOEXEC, 0), name_, remedy_}; }
+
 // Repeats `call` past signals, and waits where another process left a shared pipe non-blocking.
 template <typename Call>
 size_t File::transfer(short event, Call call) const {

@@ -17,6 +17,8 @@ class File {
   ~File();
 
   static File open_to_read(const std::string& path);
+  // Shares the position too.
+  File duplicate() const;
 
   int descriptor() const { return descriptor_; }
   const std::string& name() const { return name_; }

@@ -13,6 +13,7 @@ enum class KeyType : uint8_t {
   kInt,       // integers, by value
   kIp,        // addresses, by value; IPv6 is text as RFC 5952 spells it
   kIpOrName,  // the same, and what is no address is as for kAuto
+  kIpv4,      // as kIp, but an IPv6 address is a bad value
 };
 
 enum class Binary : uint8_t { kNone, kU32, kI32, kU64, kI64 };

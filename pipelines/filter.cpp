@@ -1,3 +1,4 @@
+#include "pipelines/bitmap/filter.hpp"
 #include "host/error.hpp"
 #include "host/saved/format.hpp"
 #include "pipelines/bloom_jobs.hpp"
@@ -108,6 +109,9 @@ Stats filter(const Job& job, const std::string& set, bool inverts, ByteSink& out
     fail("standard input can be read only once; give the set or the records as a file");
   }
   if (saved_kind_of_file(set) == SavedKind::kBloomFilter) return probe_bloom(job, set, inverts, out);
+  if (saved_kind_of_file(set) == SavedKind::kBitmap) {
+    if (std::optional<Stats> stats = filter_by_bitmap(job, set, inverts, out)) return *stats;
+  }
   return filter_by_list(job, set, inverts, out);
 }
 

@@ -1,7 +1,6 @@
 #include "host/input/source.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,9 +10,11 @@
 
 #include "host/error.hpp"
 #include "host/input/decoders.hpp"
+#include "host/input/file_stream.hpp"
 #include "host/input/files.hpp"
 #include "host/input/formats/detect.hpp"
 #include "host/input/lookahead.hpp"
+#include "host/input/saved_input.hpp"
 #include "host/memory/plan.hpp"
 #include "kernels/bytes.hpp"
 
@@ -21,28 +22,6 @@ namespace bitsift {
 namespace {
 
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
-
-class FileStream final : public ByteStream {
- public:
-  explicit FileStream(const File& file) : file_(file) {}
-
-  size_t read(std::span<char> into) override {
-    const size_t got = ended_ ? 0 : file_.read(into);
-    ended_ = got == 0;  // a terminal would wait for a second end
-    return got;
-  }
-
-  bool is_idle_until(Deadline deadline) override {
-    using std::chrono::milliseconds;
-    const milliseconds left = std::chrono::ceil<milliseconds>(deadline - Deadline::clock::now());
-    pollfd request{file_.descriptor(), POLLIN, 0};
-    return !ended_ && ::poll(&request, 1, static_cast<int>(std::max(left, milliseconds(0)).count())) == 0;
-  }
-
- private:
-  const File& file_;
-  bool ended_ = false;
-};
 
 class RangeStream final : public ByteStream {
  public:
@@ -129,11 +108,6 @@ Format find_format(Lookahead& stream, const KeySpec& spec, const std::string& na
   }
 }
 
-File open_input(const std::string& path) {
-  if (path != kStandardInput) return File::open_to_read(path);
-  return {::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "(standard input)"};
-}
-
 }  // namespace
 
 std::optional<size_t> foresee_decoder_bytes(const std::string& path) {
@@ -171,6 +145,14 @@ Source::Source(const std::string& path, const SourceOptions& options)
                     decode(stream, [&](std::string_view head, auto& source) {
                       return decompress_if_packed(head, source, name(), options.decoder_bytes);
                     });
+  if (saved_kind_of_bytes(stream->peek())) {
+    const bool is_whole_file = S_ISREG(status.st_mode) && !is_decoded && start == 0;
+    reading_ = reading_of_saved_keys(options.spec, name());
+    stream_ = list_as_lines({is_whole_file ? file_.duplicate() : copy_saved(*stream, options.temp_dir),
+                             name(), SavedKind::kBitmap},
+                            framing_.line_end);
+    return;
+  }
   if (is_text) {
     is_decoded |=
         decode(stream, [&](auto head, auto& source) { return decode_if_utf16(head, source, name()); });

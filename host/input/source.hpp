@@ -23,6 +23,7 @@ struct SourceOptions {
   size_t decoder_bytes = 0;
   bool is_prompt = false;   // a slow pipe's first lines decide its format, if they can
   cpu::StepPtr first_step;  // before those of the recipe
+  std::string temp_dir;     // for a saved bitmap that comes through a pipe
 };
 
 // What the start of a compressed regular file asks for its decoder, and at least kMinDecoderBytes. Empty for

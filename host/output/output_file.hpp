@@ -17,6 +17,8 @@ class OutputFile : public ByteSink {
  public:
   // Fails at once if the answer could not be put there.
   explicit OutputFile(const std::string& path);
+  // Written directly.
+  explicit OutputFile(File file) : direct_(std::move(file)) {}
 
   void write(std::string_view bytes) override;
   // Call once, after the last write.

@@ -1,12 +1,11 @@
 #include "host/saved/reader.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <exception>
 
 #include "host/error.hpp"
+#include "host/input/file_stream.hpp"
 #include "host/machine.hpp"
 #include "host/saved/bytes_of.hpp"
 #include "host/temp_file.hpp"
@@ -22,15 +21,19 @@ struct stat status_of(const File& file) {
   return status;
 }
 
-std::string name_of_path(const std::string& path) { return path == "-" ? "standard input" : path; }
+SavedReader open_saved(const std::string& path, SavedKind kind, const std::string& temp_dir) {
+  const File file = open_input(path);
+  FileStream stream(file);
+  return {S_ISREG(status_of(file).st_mode) ? file.duplicate() : copy_saved(stream, temp_dir), file.name(),
+          kind};
+}
 
-File open_seekable(const std::string& path, const std::string& temp_dir) {
-  File file = path == "-" ? File(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), name_of_path(path))
-                          : File::open_to_read(path);
-  if (S_ISREG(status_of(file).st_mode)) return file;
+}  // namespace
+
+File copy_saved(ByteStream& stream, const std::string& temp_dir) {
   File copy = create_temp_file(temp_dir.empty() ? default_temp_dir() : temp_dir);
   std::string buffer(kCopyBytes, '\0');
-  for (uint64_t copied = 0; const size_t size = file.read(buffer); copied += size) {
+  for (uint64_t copied = 0; const size_t size = stream.read(buffer); copied += size) {
     const std::string_view bytes(buffer.data(), size);
     copy.write(bytes);
     // A foreign stream may never end.
@@ -39,10 +42,8 @@ File open_seekable(const std::string& path, const std::string& temp_dir) {
   return copy;
 }
 
-}  // namespace
-
 SavedReader::SavedReader(const std::string& path, SavedKind kind, const std::string& temp_dir)
-    : SavedReader(open_seekable(path, temp_dir), name_of_path(path), kind) {}
+    : SavedReader(open_saved(path, kind, temp_dir)) {}
 
 SavedReader::SavedReader(File file, std::string name, SavedKind kind)
     : file_(std::move(file)), name_(std::move(name)), file_bytes_(status_of(file_).st_size) {

@@ -5,9 +5,13 @@
 #include <vector>
 
 #include "host/file.hpp"
+#include "host/input/byte_stream.hpp"
 #include "host/saved/format.hpp"
 
 namespace bitsift {
+
+// Copies a saved file from a stream to a temporary file, where its directory can be reached.
+File copy_saved(ByteStream& stream, const std::string& temp_dir);
 
 // An open saved file. It stays the same when the path is replaced, so readers need no lock. Only the
 // directory and the fields are held in memory. Any number of threads may read at once.

@@ -3,8 +3,8 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
+#include "host/byte_spool.hpp"
 #include "host/output/output_file.hpp"
 #include "host/saved/format.hpp"
 #include "host/saved/update_lock.hpp"
@@ -18,13 +18,15 @@ enum class SaveMode {
   kUpdate,
 };
 
-// Writes a saved file from front to back, holding only its directory. Until commit() the old file stays, and
+// Writes a saved file from front to back, in under 1 MiB of memory. Until commit() the old file stays, and
 // after it the new one survives a power cut. With kReplace the path may also be a pipe or "-".
 //
 // Calls must not overlap: file systems take buffered writes to one file in turn anyway.
 class SavedWriter {
  public:
   SavedWriter(const std::string& path, SavedKind kind, SaveMode mode = SaveMode::kReplace);
+  // To a file that is the caller's own, such as a temporary one, with no lock and no sync.
+  SavedWriter(const File& file, SavedKind kind);
 
   // Adds a block of at most kMostSavedBlockBytes.
   void append(std::string_view bytes, uint64_t key = 0, uint64_t count = 0);
@@ -34,11 +36,13 @@ class SavedWriter {
   void commit(std::span<const uint64_t> fields);
 
  private:
+  void write_header();
+
   std::string path_;
   SavedHeader header_;
   OutputFile out_;
   std::optional<UpdateLock> lock_;
-  std::vector<SavedBlock> blocks_;
+  ByteSpool directory_;
   uint64_t size_ = sizeof(SavedHeader);
 };
 

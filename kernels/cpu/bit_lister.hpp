@@ -8,6 +8,13 @@
 
 namespace bitsift::cpu {
 
+// A sink that would rather have a plane's bits than its keys.
+class BitSink : public RowSink {
+ public:
+  // Bit i stands for the key `first_key + i`, and `first_key` is a multiple of 64.
+  virtual void add_bits(Lane lane, uint64_t first_key, std::span<const uint64_t> words) = 0;
+};
+
 // Turns the bits that are set in words of a plane into full batches of keys.
 class BitLister {
  public:
@@ -19,6 +26,7 @@ class BitLister {
 
   // The words are a multiple of kPieceWords.
   void add(std::span<const uint64_t> words, uint64_t first_key) {
+    if (bit_sink_ != nullptr) return bit_sink_->add_bits(lane_, first_key, words);
     for (size_t word = 0; word < words.size(); word += kPieceWords) {
       const uint64_t base = first_key + (64 * word >> cell_shift_);
       listed_ += list_bits(words.subspan(word, kPieceWords), base, cell_shift_, keys_ + listed_);
@@ -43,6 +51,7 @@ class BitLister {
   const unsigned cell_shift_;
   const uint64_t payload_;
   RowSink& sink_;
+  BitSink* const bit_sink_ = cell_shift_ == 0 ? dynamic_cast<BitSink*>(&sink_) : nullptr;
   size_t listed_ = 0;
   uint64_t keys_[kBatchRows + 64 * kPieceWords + kListSlack];
 };

@@ -111,7 +111,7 @@ void Parser::classify() {
     parse_plain_numbers(all, type != KeyType::kInt, numbers_);
   }
   if (type == KeyType::kInt && numbers_.texts > 0) take_integers();
-  if (type == KeyType::kIp || type == KeyType::kIpOrName) return take_addresses();
+  if (type >= KeyType::kIp) return take_addresses();
   const char* const text = all.text;
   for (size_t row = 0, size = numbers_.texts > 0 ? all.size : 0; row < size; ++row) {
     texts_[row] = {text + all.starts[row], all.sizes[row]};
@@ -156,6 +156,9 @@ void Parser::take_addresses() {
     if (const std::optional<Address> address = parse_address(all[row]); address && address->is_ipv4) {
       numbers_.values[row] = static_cast<uint64_t>(address->value);
       flag = kIpv4;
+    } else if (recipe_->type == KeyType::kIpv4) {
+      batch_.reject_bad(row, all[row], "is not an IPv4 address");
+      flag = kRejected;
     } else if (address) {
       texts_[row] = {out, write_ipv6(address->value, out)};
       out += texts_[row].size();

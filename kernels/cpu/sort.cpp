@@ -80,7 +80,7 @@ void sort(std::span<uint64_t> keys) { vector_sorter()(keys.data(), keys.size(), 
 void sort(std::span<KeyedPayload> rows) {
   // With no vector unit, Highway 1.0 aborts on 128-bit keys.
   if (!has_vector_unit()) {
-    std::ranges::sort(rows, {}, &KeyedPayload::key);
+    std::ranges::sort(rows, {}, [](const KeyedPayload& row) { return std::pair(row.key, row.payload); });
     return;
   }
   vector_sorter()(reinterpret_cast<hwy::uint128_t*>(rows.data()), rows.size(), hwy::SortAscending());

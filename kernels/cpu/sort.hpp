@@ -13,6 +13,7 @@ struct alignas(16) KeyedPayload {
 };
 
 void sort(std::span<uint64_t> keys);
+// By key, then by payload.
 void sort(std::span<KeyedPayload> rows);
 
 // Padded keys, each known by a number below 2^id_bits: a 16-bit size at `base + 8 * id`, then the bytes.

@@ -60,8 +60,9 @@ bool Dealer::deal(Piece& piece, const std::function<void()>& before_lease) {
 
 std::shared_ptr<Source> Dealer::open(const Piece& piece, size_t decoder_bytes) const {
   return std::make_shared<Source>(
-      *piece.path, SourceOptions{piece.input->key, piece.input->skips_lines ? engine_.job().skip_lines : 0,
-                                 decoder_bytes, options_.keeps_order, options_.first_step});
+      *piece.path,
+      SourceOptions{piece.input->key, piece.input->skips_lines ? engine_.job().skip_lines : 0, decoder_bytes,
+                    options_.keeps_order, options_.first_step, engine_.spill_area().directory()});
 }
 
 void Dealer::begin_file(Piece& piece) {

@@ -4,7 +4,6 @@
 
 #include "kernels/groups.hpp"
 #include "pipelines/cluster/exchange.hpp"
-#include "pipelines/engine/printer.hpp"
 #include "pipelines/engine/sorter.hpp"
 
 namespace bitsift {
@@ -13,7 +12,8 @@ namespace {
 // One hash partition in so many is reduced early, as the sample that sets the ranges for the rest.
 constexpr size_t kSampleOneIn = 32;
 
-void print_by_sorting(Engine& engine, Totals& totals, Lane lane, const Query& query, Printer& printer) {
+void deliver_by_sorting(Engine& engine, Totals& totals, Lane lane, const Query& query,
+                        const Deliver& deliver) {
   Sorter sorter(engine, lane, query.with_payloads);
   const auto feed = [&](size_t first, size_t last) {
     engine.for_each(last - first, [&](Worker& worker, size_t offset) {
@@ -36,8 +36,7 @@ void print_by_sorting(Engine& engine, Totals& totals, Lane lane, const Query& qu
 
   const size_t ranges = sorter.close();
   engine.enter(Stage::kSort, ranges);
-  printer.print(ranges, true,
-                [&](Worker& worker, size_t range, RowSink& sink) { sorter.drain(worker, range, sink); });
+  deliver(ranges, [&](Worker& worker, size_t range, RowSink& sink) { sorter.drain(worker, range, sink); });
 }
 
 }  // namespace
@@ -71,25 +70,28 @@ uint64_t count_keys(Engine& engine, Totals& totals, const Selection& selection) 
   return engine.sum_of_ranks(total);
 }
 
-namespace {
-
-void print(Engine& engine, Totals& totals, const Selection& selection, Printer& printer) {
-  const Job& job = engine.job();
+void deliver_keys(Engine& engine, Totals& totals, const Query& query, const Deliver& deliver) {
   for (const Lane lane : kLanes) {
     if (engine.sum_of_ranks(totals.partitions(lane)) == 0) continue;
     engine.enter(Stage::kReduce, totals.partitions(lane));
-    Query query{.selection = selection, .with_payloads = printer.prints_counts()};
-    if (!job.unordered && (!totals.in_key_order(lane) || engine.cluster() != nullptr)) {
-      print_by_sorting(engine, totals, lane, query, printer);
+    if (query.sorted && (!totals.in_key_order(lane) || engine.cluster() != nullptr)) {
+      deliver_by_sorting(engine, totals, lane, {query.selection, false, query.with_payloads}, deliver);
       continue;
     }
-    query.sorted = !job.unordered;
-    printer.print(totals.partitions(lane), query.sorted,
-                  [&](Worker& worker, size_t partition, RowSink& sink) {
-                    totals.reduce(worker, lane, partition, selection.min,
-                                  [&](Reduced& keys) { keys.drain(query, sink); });
-                  });
+    deliver(totals.partitions(lane), [&](Worker& worker, size_t partition, RowSink& sink) {
+      totals.reduce(worker, lane, partition, query.selection.min,
+                    [&](Reduced& keys) { keys.drain(query, sink); });
+    });
   }
+}
+
+namespace {
+
+void print(Engine& engine, Totals& totals, const Selection& selection, Printer& printer) {
+  const bool ordered = !engine.job().unordered;
+  deliver_keys(
+      engine, totals, {selection, ordered, printer.prints_counts()},
+      [&](size_t parts, const Printer::Produce& produce) { printer.print(parts, ordered, produce); });
 }
 
 }  // namespace

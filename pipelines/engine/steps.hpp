@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "pipelines/engine/printer.hpp"
 #include "pipelines/engine/scan.hpp"
 #include "pipelines/engine/tally.hpp"
 
@@ -28,6 +29,11 @@ void print_group_counts(Engine& engine, Tally& counts, ByteSink& out, uint64_t m
 // Prints the number of keys selected, in each group if there are groups, or `most` if that is less.
 void report_count(Engine& engine, Totals& totals, const Selection& selection, ByteSink& out,
                   uint64_t most = kUnbounded);
+
+// Must have `produce` called for each part, as Printer::print does.
+using Deliver = std::function<void(size_t parts, const Printer::Produce& produce)>;
+// Offers the selected keys lane by lane, in parts. If the query is sorted, so are the parts.
+void deliver_keys(Engine& engine, Totals& totals, const Query& query, const Deliver& deliver);
 
 // Prints the selected keys, or their number, as the job asks.
 void report(Engine& engine, Totals& totals, const Selection& selection, bool with_counts, ByteSink& out);

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <array>
+#include <ranges>
 #include <thread>
 
 #include "host/saved/reader.hpp"
@@ -59,8 +61,22 @@ TEST(Saved, NoticesEveryChangedBitAndEveryCut) {
   }
   EXPECT_THAT(fault(good + good), HasSubstr("damaged"));
   EXPECT_THAT(fault("1\n2\n"), HasSubstr("not a saved Bloom filter"));
-  EXPECT_THAT(fault(std::string(good).replace(12, 1, "\2")), HasSubstr("use a newer bitsift"));
-  EXPECT_THAT(fault(std::string(good).replace(14, 1, "\1")), HasSubstr("a saved bitmap, not a Bloom filter"));
+  std::string other = good;
+  other[offsetof(SavedHeader, kind)] = 1;
+  EXPECT_THAT(fault(other), HasSubstr("a saved bitmap, not a Bloom filter"));
+  other[offsetof(SavedHeader, version)] = 2;
+  EXPECT_THAT(fault(other), HasSubstr("use a newer bitsift"));
+}
+
+TEST(Saved, SpillsALongDirectory) {
+  const Scratch scratch;
+  constexpr size_t kBlocks = 5 * ByteSpool::kHeldBytes / 2 / sizeof(SavedBlock);
+  SavedWriter writer(scratch.path("f"), SavedKind::kBitmap);
+  for (size_t key = 0; key < kBlocks; ++key) writer.append("x", key);
+  writer.commit({});
+  const SavedReader reader(scratch.path("f"), SavedKind::kBitmap);
+  EXPECT_TRUE(
+      std::ranges::equal(reader.blocks(), std::views::iota(size_t{0}, kBlocks), {}, &SavedBlock::key));
 }
 
 TEST(Saved, UpdatesAtOnceLoseNothingAndLeaveOneFile) {

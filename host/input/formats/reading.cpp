@@ -32,7 +32,8 @@ void check_spec(const KeySpec& spec) {
     fail("--format '{}': use one of {}|counts", spec.format, fmt::join(formats, "|"));
   }
   if (!spec.names.empty() && !spec.fields.empty()) fail("give -f or --key, not both");
-  const bool is_typed = spec.type == KeyType::kInt || spec.type == KeyType::kIp;
+  const bool is_typed =
+      spec.type == KeyType::kInt || spec.type == KeyType::kIp || spec.type == KeyType::kIpv4;
   if (is_typed && key_fields(spec) > 1 && spec.extract.empty()) {
     fail("--type {} needs a key of one field", spec.type == KeyType::kInt ? "int" : "ip");
   }

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "host/bitmap/file.hpp"
+
+namespace bitsift {
+
+enum class BitmapOp : uint8_t {
+  kAnd,   // the values in all inputs
+  kOr,    // in any
+  kXor,   // in an odd number of them
+  kDiff,  // in the first and no other
+  kOne,   // in exactly one
+};
+
+// The memory that combine_chunks takes for each input.
+inline constexpr size_t kCombineBytesPerInput = kMostBlockBytes + 256;
+
+// Passes on the chunks of the result from `first_key` up to `end_key`.
+void combine_chunks(BitmapOp op, std::span<const BitmapFile> inputs, uint64_t first_key, uint64_t end_key,
+                    ChunkSink& sink);
+
+// Passes on the values of the range that the bitmap lacks.
+void complement_chunks(const BitmapFile& input, ValueRange range, ChunkSink& sink);
+
+}  // namespace bitsift
