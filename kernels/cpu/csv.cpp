@@ -71,8 +71,9 @@ HWY_INLINE bool walk_usual_rows(std::string_view text, size_t at, char separator
   return true;
 }
 
-size_t whole_rows(std::string_view text, char separator) {
-  for (size_t whole = 0;;) {
+// The end of the last row that ends after `from`, which is the start of a cell; or `from`.
+size_t end_of_rows(std::string_view text, size_t from, char separator) {
+  for (size_t whole = from;;) {
     size_t last_block = 0;
     uint64_t last_ends = 0;
     walk_usual_rows(text, whole, separator, [&](size_t at, uint64_t ends, uint64_t /*separators*/) HWY_ATTR {
@@ -234,7 +235,7 @@ char* undouble(std::string_view text, char* out) {
 }  // namespace
 
 HWY_EXPORT(find_rows);
-HWY_EXPORT(whole_rows);
+HWY_EXPORT(end_of_rows);
 HWY_EXPORT(find_cells);
 
 Cell::Cell(const char* at, const char* text_end, char separator) {
@@ -266,8 +267,22 @@ void find_rows(RecordCursor& cursor, char separator, Spans& rows, uint32_t* cell
   HWY_DYNAMIC_DISPATCH(find_rows)(cursor, separator, rows, cells);
 }
 
+// A quote between an ordinary character and the end of a cell cannot open one or be half of a pair. So what
+// follows it is outside quotes whatever came before, and the search can start there.
 size_t whole_rows(std::string_view text, char separator) {
-  return HWY_DYNAMIC_DISPATCH(whole_rows)(text, separator);
+  const auto ends_cell = [&](char c) { return c == separator || c == '\n' || c == '\r'; };
+  const size_t last_line_end = text.rfind('\n');
+  if (last_line_end == std::string_view::npos) return 0;
+  for (size_t at = last_line_end, stop = at - std::min<size_t>(at, 4096); at > stop + 1; --at) {
+    const char before = text[at - 2];
+    if (text[at - 1] != '"' || before == '"' || is_blank(before) || ends_cell(before)) continue;
+    const size_t end = at + (text[at] == '\r' && text[at + 1] == '\n');
+    if (text[end] != separator && text[end] != '\n') continue;
+    const size_t whole = HWY_DYNAMIC_DISPATCH(end_of_rows)(text, end + 1, separator);
+    if (text[whole - 1] == '\n') return whole;
+    break;
+  }
+  return HWY_DYNAMIC_DISPATCH(end_of_rows)(text, 0, separator);
 }
 
 FieldPtr table_column(size_t column, char separator, bool trims) {
