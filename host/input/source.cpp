@@ -39,6 +39,20 @@ class RangeStream final : public ByteStream {
   ByteRange left_;
 };
 
+class ReturnsToNewlines final : public ByteStream {
+ public:
+  explicit ReturnsToNewlines(std::unique_ptr<ByteStream> source) : source_(std::move(source)) {}
+
+  size_t read(std::span<char> into) override {
+    const size_t got = source_->read(into);
+    std::ranges::replace(into.first(got), '\r', '\n');
+    return got;
+  }
+
+ private:
+  std::unique_ptr<ByteStream> source_;
+};
+
 // Raw integers begin like a compressed file too easily: 559903 does like gzip. So more of the header must
 // be what a compressor writes: gzip's level and system, or a real zstd frame after a skippable one.
 bool only_begins_as_if_packed(std::string_view head) {
@@ -93,7 +107,7 @@ uint64_t skip_lines(Lookahead& stream, uint64_t wanted, char line_end) {
   return skipped;
 }
 
-// Such a file would silently read as one long key.
+// As spreadsheets on a Mac can still save them.
 bool ends_lines_with_cr(std::string_view head) {
   return head.find('\n') == std::string_view::npos && std::ranges::count(head, '\r') > 1;
 }
@@ -159,7 +173,10 @@ Source::Source(const std::string& path, const SourceOptions& options)
     if (!framing_.ends_record('\0')) skipped_nuls_ = skip_nuls(*stream);
     if (stream->peek().starts_with(kUtf8Mark)) stream->skip(kUtf8Mark.size());
     if (framing_.line_end == '\n' && !framing_.ends_record('\r') && ends_lines_with_cr(stream->peek())) {
-      fail("{}:1: lines end with a bare CR; add --split '\\r' to read them", name());
+      const std::optional<char> prompt_line_end = stream->prompt_line_end();
+      stream = std::make_unique<Lookahead>(std::make_unique<ReturnsToNewlines>(std::move(stream)),
+                                           prompt_line_end);
+      is_decoded = true;
     }
     skipped_lines_ = skip_lines(*stream, options.skip_lines, framing_.line_end);
   }

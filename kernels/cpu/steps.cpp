@@ -1,5 +1,8 @@
 #include "kernels/cpu/steps.hpp"
 
+#include <charconv>
+#include <cmath>
+
 #include "kernels/cpu/records.hpp"
 #include "kernels/groups.hpp"
 #include "kernels/recipe.hpp"
@@ -16,6 +19,19 @@ void require(const Field& field, std::string_view missing, Batch& batch) {
   for (size_t row = 0, size = values.size; row < size; ++row) empty |= values.sizes[row] == 0;
   if (empty == 0) return;
   batch.keep_if([&](size_t row) { return values.sizes[row] > 0 || batch.reject_keyless(row, missing); });
+}
+
+// Also 10.0 and 1.0E+01, as programs export whole numbers, but not 2.000, which may be two thousand.
+Number parse_weight(std::string_view text) {
+  const Number integer = parse_any_integer(text.begin(), text.end());
+  if (integer.lane != Lane::kBytes) return integer;
+  text = trim_blanks(text);
+  double value = -1;
+  const bool is_real = std::from_chars(text.begin(), text.end(), value).ptr == text.end();
+  const bool is_exact = value >= 0 && value < 0x1p53 && value == std::floor(value) && text.size() <= 22;
+  return is_real && is_exact && !text.ends_with(".000")
+             ? Number{Lane::kUnsigned64, static_cast<uint64_t>(value)}
+             : Number{};
 }
 
 void join(std::span<const Spans> parts, bool escapes, char between, Spans& values, Room& room) {
@@ -121,7 +137,7 @@ StepPtr take_weight(FieldPtr field, std::string missing) {
     require(*field, missing, batch);
     batch.keep_if([&](size_t row) {
       const std::string_view text = batch.values[row];
-      const Number weight = parse_any_integer(text.begin(), text.end());
+      const Number weight = parse_weight(text);
       batch.counts[batch.ids[row]] = weight.value;
       if (weight.lane != Lane::kBytes && !is_negative(weight.lane)) return true;
       return batch.reject_bad(row, text, "is not a whole number from 0 up, as --sum needs");

@@ -109,8 +109,9 @@ TEST(Tables, AsSpreadsheetsSaveThem) {
   for (const char* table :
        {R"(id,city\n1,"Rome, IT"\n2,Oslo\n)", R"(sep=;\r\nId;CITY\r\n1;Rome, IT\r\n;\r\n2;"Oslo")",
         R"(City\n\nid\t city \n1\tRome, IT\n2\tOslo\n)",
-        R"(Export,,\n,,\nid,city,\n1,"Rome, IT",\n2,Oslo,\n)", R"(id, city\n1, "Rome, IT"\n2, Oslo\n)",
-        R"(Cities\ncity\nRome, IT\n"Oslo"\n)", R"(made,today\n\nid,city\n1,"Rome, IT"\nid,city\n2,Oslo\n)"}) {
+        R"(Export,,\n,,\nid,city,\n1,"Rome, IT",\n2,Oslo,\n)", R"(id,city\r1,"Rome, IT"\r2,Oslo\r)",
+        R"(id, city\n1, "Rome, IT"\n2, Oslo\n)", R"(Cities\ncity\nRome, IT\n"Oslo"\n)",
+        R"(made,today\n\nid,city\n1,"Rome, IT"\nid,city\n2,Oslo\n)"}) {
     expect_prints(fmt::format("printf '{}' | bitsift distinct --key city", table), "Oslo\nRome, IT\n");
   }
   expect_prints(R"(printf 'id;GRÖßE\n1;5\n' | bitsift distinct --key größe)", "5\n");
@@ -131,6 +132,7 @@ TEST(Tables, WhatCannotBeReadIsNamed) {
   refuses(R"(a,date\n1,01/02/2025\n)", "--key a --by day", "t:2: \"01/02/2025\" is not a time");
   refuses(R"(a,b\n1,2\n)", "--key a --by day", "name one with --time");
   refuses(R"(a,b\n1,2.5\n)", "--key a --sum b", "t:2: \"2.5\" is not a whole number");
+  refuses(R"(a,b\n1,2.000\n)", "--key a --sum b", "is not a whole number");
   refuses(R"([\n{"a":1}\n]\n)", "--key a", "one JSON document");
   refuses(R"({"a":{"b":1}}\n)", "--key c", "the first records have: a, a.b");
   expect_prints(R"(printf 'a,b\n1,"open\n2,x\n' | bitsift distinct --key a --skip-bad)", "2\n",
@@ -163,7 +165,7 @@ TEST(Conditions, PatternsAndNumbers) {
   expect_prints(R"(printf 'a 1\nb 2\n' | bitsift distinct -f 1 --where '1!~a' --where '2 = 2')", "b\n");
   expect_prints(R"(printf 'a 1\n' | bitsift distinct --where 2=7)", "");
   expect_prints(R"(printf 'x\377y=1\néé=2\n' | bitsift distinct --extract '^.(.*)=')", "é\n\xFFy\n");
-  expect_prints(R"(printf 'a 5\nb 1\nb 2\n' | bitsift top -f 1 --sum 2)", "5\ta\n3\tb\n");
+  expect_prints(R"(printf 'a 5.0\nb 1\nb 0.2E+01\n' | bitsift top -f 1 --sum 2)", "5\ta\n3\tb\n");
   expect_fails("bitsift top --extract '(' < /dev/null", "not a pattern");
   expect_fails("bitsift top --where 'status>=400' < /dev/null", "write NAME=VALUE");
 }

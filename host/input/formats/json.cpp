@@ -91,7 +91,7 @@ std::optional<Format> json_format(const Head& head, bool allows_prefix, bool ins
   for (const std::string_view line : head.lines) {
     for (std::string& path : cpu::json_paths(line)) paths.insert(std::move(path));
   }
-  Format format{.noun = "path", .names = {paths.begin(), paths.end()}, .decodes = true};
+  Format format{.noun = "member", .names = {paths.begin(), paths.end()}, .decodes = true};
   // A name that the first records lack may come later, so none is unknown.
   format.field = [paths, likely = likely_parts(paths)](const std::string& name) {
     if (paths.contains(name)) return cpu::json_value(name);
