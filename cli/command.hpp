@@ -43,6 +43,7 @@ std::span<const CommandInfo> bitmap_commands();
 std::span<const CommandInfo> gen_commands();
 std::span<const CommandInfo> bench_commands();
 std::span<const CommandInfo> doctor_commands();
+std::span<const CommandInfo> manual_commands();
 
 inline std::vector<CommandInfo> all_commands() {
   std::vector<CommandInfo> all;
@@ -55,6 +56,7 @@ inline std::vector<CommandInfo> all_commands() {
            gen_commands(),
            bench_commands(),
            doctor_commands(),
+           manual_commands(),
        }) {
     all.insert(all.end(), rows.begin(), rows.end());
   }

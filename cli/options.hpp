@@ -31,6 +31,8 @@ struct Option {
 // The options of one command. What they write to must outlive the parsing.
 class Options {
  public:
+  static constexpr std::string_view kOwnGroup = "Options";
+
   const std::deque<Option>& all() const { return all_; }
   // The heading of the options that follow.
   void group(std::string heading) { group_ = std::move(heading); }
@@ -51,7 +53,7 @@ class Options {
 
  private:
   std::deque<Option> all_;
-  std::string group_ = "Options";
+  std::string group_{kOwnGroup};
 };
 
 }  // namespace bitsift::cli
