@@ -105,9 +105,7 @@ Stats filter_by_list(Job job, const std::string& path, bool inverts, ByteSink& o
 }  // namespace
 
 Stats filter(const Job& job, const std::string& set, bool inverts, ByteSink& out) {
-  if (set == kStandardInput && std::ranges::count(job.inputs, kStandardInput, &Input::path) > 0) {
-    fail("standard input can be read only once; give the set or the records as a file");
-  }
+  check_one_standard_input(job, set);
   if (saved_kind_of_file(set) == SavedKind::kBloomFilter) return probe_bloom(job, set, inverts, out);
   if (saved_kind_of_file(set) == SavedKind::kBitmap) {
     if (std::optional<Stats> stats = filter_by_bitmap(job, set, inverts, out)) return *stats;

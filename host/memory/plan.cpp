@@ -61,7 +61,9 @@ Plan make_plan(uint64_t memory, unsigned threads, const Demand& demand) {
   };
 
   if (const uint64_t least = std::max(kMinMemory, outside_pools(1, false) + kMinPoolBytes); memory < least) {
-    fail("this job needs --memory of at least {}M", (least + kMiB - 1) / kMiB);
+    // Of a larger budget, the shares above would take under a fifth.
+    const uint64_t put_by = (least - std::min(least, std::max(memory, kTightMemory))) / 4;
+    fail("this job needs --memory of at least {}M", (least + put_by + kMiB - 1) / kMiB);
   }
   while (plan.workers < threads &&
          outside_pools(plan.workers + 1, false) + (plan.workers + 1) * kMinPoolBytes <= memory) {

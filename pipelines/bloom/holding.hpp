@@ -19,10 +19,12 @@ inline Job preferring_cpu(Job job) {
 // The filter on the job's backend or, where that has no room, on the CPU.
 inline std::unique_ptr<BloomHolder> hold(Engine& engine, const BloomView& filter) {
   if (auto holder = engine.backend().hold_bloom(filter)) return holder;
-  if (Stats& stats = engine.stats(); stats.backend != "cpu") {
+  Stats& stats = engine.stats();
+  if (engine.backend().traits().name == "cpu") {
+    stats.backend_reason = "the cores do most of a Bloom filter's work";
+  } else if (std::exchange(stats.backend, "cpu") != "cpu") {
     engine.notify(
         "the Bloom filter does not fit the device's memory (see --gpu-memory), so the CPU holds it");
-    stats.backend = "cpu";
     stats.backend_reason = "the filter does not fit the device";
   }
   return std::make_unique<cpu::Bloom>(filter);

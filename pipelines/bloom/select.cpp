@@ -65,6 +65,7 @@ Stats select(Engine& engine, Trial trial, BloomKey key, BloomLayout layout, size
 }  // namespace
 
 Stats probe_bloom(const Job& job, const std::string& path, bool inverts, ByteSink& out) {
+  check_one_standard_input(job, path);
   const SavedReader file(path, SavedKind::kBloomFilter, job.resources.temp_dir.value_or(""));
   const BloomTerms terms = read_bloom_terms(file);
   Engine engine(preferring_cpu(reading_as(job, terms.key, path)), terms.shape.bytes());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/error.hpp"
 #include "pipelines/engine/backlog.hpp"
 #include "pipelines/engine/steps.hpp"
 
@@ -140,6 +141,12 @@ class Clerk final : public RecordHandler {
 };
 
 }  // namespace
+
+void check_one_standard_input(const Job& job, const std::string& set) {
+  if (set == kStandardInput && std::ranges::count(job.inputs, kStandardInput, &Input::path) > 0) {
+    fail("standard input can be read only once; give the set or the records as a file");
+  }
+}
 
 void select_records(Engine& engine, Ledger& ledger, size_t first_input, const Trial& trial, ByteSink& out) {
   Picked picked(engine, first_input);

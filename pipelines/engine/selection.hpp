@@ -35,6 +35,9 @@ struct Trial {
   Backlog* backlog = nullptr;  // where the verdicts that memory cannot hold are reached
 };
 
+// Fails if both the file `set` and an input of the job are standard input.
+void check_one_standard_input(const Job& job, const std::string& set);
+
 // Goes through the inputs from `first_input` on, and prints the records picked or, as the job asks, their
 // number. The caller closes the ledger.
 void select_records(Engine& engine, Ledger& ledger, size_t first_input, const Trial& trial, ByteSink& out);

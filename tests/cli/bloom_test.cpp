@@ -121,6 +121,7 @@ TEST(Bloom, CountersCountRepeatsAndAbsentKeysAreReported) {
 TEST(Bloom, RefusesWhatItCannotDo) {
   expect_fails("bitsift bloom build --capacity 100M -m 64M -o f < /dev/null",
                "--memory of at least 1[0-9]{2}M");
+  expect_fails("seq 9 | bitsift bloom build -o f; bitsift bloom probe - < f", "only once");
   expect_fails("bitsift bloom size --capacity 10 --fpr 1", "--fpr");
   expect_fails("bitsift bloom size --capacity 1000G", "2\\^40");
   expect_fails("seq 9 > a; bitsift intersect --fpr 0.1 a a", "needs --approx");
@@ -135,6 +136,20 @@ TEST(Bloom, RefusesWhatItCannotDo) {
       "seq 9999 | bitsift bloom build -o f; printf xyz | dd of=f bs=1 seek=99 conv=notrunc status=none;"
       "bitsift bloom info f",
       "f: .*damaged");
+}
+
+TEST(Bloom, TheBudgetThatARefusalNamesIsEnough) {
+  const auto plan_within = [](uint64_t mib) {
+    make_plan(mib * kMiB, 4, {.chunk_bytes = 256 * kKiB, .other_bytes = 9000 * kMiB});
+  };
+  for (const uint64_t mib : {64, 3000}) {
+    try {
+      plan_within(mib);
+      ADD_FAILURE();
+    } catch (const std::runtime_error& error) {
+      EXPECT_NO_THROW(plan_within(std::stoull(std::strrchr(error.what(), ' '))));
+    }
+  }
 }
 
 TEST(Bloom, FieldsThatContradictTheCellsAreDamage) {
