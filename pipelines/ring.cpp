@@ -1,5 +1,6 @@
 #include "pipelines/ring.hpp"
 
+#define XXH_INLINE_ALL  // a call would cost as much as a short key
 #include <xxhash.h>
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "host/error.hpp"
+#include "kernels/cpu/jump.hpp"
 #include "kernels/cpu/md5.hpp"
 #include "kernels/cpu/sort.hpp"
 
@@ -62,41 +64,26 @@ uint64_t rounds_of(uint64_t weight, uint64_t total, size_t nodes) {
   return static_cast<uint64_t>(std::floor(static_cast<float>(rounds)));
 }
 
-// One step of the jump hash: the next bucket that the key would move to.
-double jump(uint64_t& state, uint32_t bucket) {
-  state = state * 2862933555777941757 + 1;
-  return (bucket + 1) * (0x1p31 / static_cast<double>(static_cast<int64_t>(state >> 33) + 1));
-}
-
 }  // namespace
 
 uint32_t jump_hash(uint64_t key, uint32_t buckets) {
   uint32_t bucket = 0;
-  for (double next = 0; next < buckets; next = jump(key, bucket)) bucket = static_cast<uint32_t>(next);
+  for (double next = 0; next < buckets;) {
+    bucket = static_cast<uint32_t>(next);
+    key = key * 2862933555777941757 + 1;
+    next = (bucket + 1) * (0x1p31 / static_cast<double>((key >> 33) + 1));
+  }
   return bucket;
 }
 
-// All keys take a step together, and those that have arrived drop out. So no division waits for another, and
-// no branch guesses how many steps a key takes.
 void find_parts(std::span<const std::string_view> keys, uint32_t parts, uint32_t* found) {
-  struct Jumper {
-    uint64_t state;
-    uint32_t bucket;
-    uint32_t key;
-  } jumpers[kKeysAtOnce];
+  const auto hash = [](std::string_view key) { return XXH3_64bits(key.data(), key.size()); };
+  if (keys.size() == 1) return void(*found = jump_hash(hash(keys.front()), parts));
+  uint64_t hashes[kKeysAtOnce];
   for (size_t first = 0; first < keys.size(); first += kKeysAtOnce) {
-    size_t moving = std::min(kKeysAtOnce, keys.size() - first);
-    for (uint32_t i = 0; i < moving; ++i) {
-      jumpers[i] = {XXH64(keys[first + i].data(), keys[first + i].size(), 0), 0, i};
-    }
-    while (moving > 0) {
-      for (Jumper jumper : std::span(jumpers, std::exchange(moving, 0))) {
-        found[first + jumper.key] = jumper.bucket;
-        const auto next = static_cast<int64_t>(jump(jumper.state, jumper.bucket));
-        jumpers[moving] = {jumper.state, static_cast<uint32_t>(next), jumper.key};
-        moving += next < parts;
-      }
-    }
+    const auto some = keys.subspan(first, std::min(kKeysAtOnce, keys.size() - first));
+    std::ranges::transform(some, hashes, hash);
+    cpu::jump_hashes({hashes, some.size()}, parts, found + first);
   }
 }
 

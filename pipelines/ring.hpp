@@ -61,7 +61,7 @@ inline constexpr uint32_t kMostBuckets = 0x7FFFFFFF;
 // Lamping and Veach's jump hash, for 1 to kMostBuckets buckets.
 uint32_t jump_hash(uint64_t key, uint32_t buckets);
 
-// The numbered part of each key, as `split --parts` deals them: the jump hash of its XXH64.
+// The numbered part of each key, as `split --parts` deals them: the jump hash of its XXH3.
 void find_parts(std::span<const std::string_view> keys, uint32_t parts, uint32_t* found);
 
 }  // namespace bitsift

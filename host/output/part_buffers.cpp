@@ -72,9 +72,8 @@ void PartBuffers::write_full_buffers() {
   }
 }
 
-void PartBuffers::flush() {
+void PartBuffers::seal() {
   for (size_t part = 0; part < cursors_.size(); ++part) retire(part);
-  write_full_buffers();
 }
 
 }  // namespace bitsift

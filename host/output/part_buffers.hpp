@@ -36,8 +36,9 @@ class PartBuffers {
 
   // Thread-safe.
   void write_full_buffers();
-  // Writes all that is left.
-  void flush();
+  // Ends the appending, after which all buffers count as full.
+  void seal();
+  void prefer_huge_pages() const { pool_.prefer_huge_pages(); }
 
  private:
   struct Cursor {

@@ -9,6 +9,8 @@
 namespace bitsift {
 namespace {
 
+constexpr uint64_t kLargeInputBytes = 32 * kMiB;
+
 using FindParts = std::function<void(std::span<const std::string_view> keys, uint32_t* parts)>;
 
 // Finds the parts of one worker's records, and in its turn copies them there.
@@ -95,6 +97,7 @@ Stats split(const Job& job, const FindParts& find_parts, std::vector<std::string
   PartFolder folder(path, std::move(names));
   const Plan& plan = engine.plan();
   PartBuffers buffers(folder, plan.workers * plan.pool_blocks * plan.block_bytes);  // the pools stay unused
+  if (engine.progress().bytes_expected > kLargeInputBytes) buffers.prefer_huge_pages();
   Ledger ledger(engine);
   ledger.keep_keyless();
   NoOutput nothing;
@@ -102,7 +105,8 @@ Stats split(const Job& job, const FindParts& find_parts, std::vector<std::string
     return std::make_unique<Splitter>(find_parts, folder.parts(), buffers, station);
   };
   RecordStream(engine, ledger, nothing).run(0, job.inputs.size(), {make_splitter});
-  buffers.flush();
+  buffers.seal();
+  engine.for_each(plan.workers, [&](Worker& /*worker*/, size_t /*index*/) { buffers.write_full_buffers(); });
   folder.commit();
   ledger.close();
   return engine.finish();

@@ -4,9 +4,9 @@ namespace bitsift::test {
 namespace {
 
 TEST(Split, PartsAreFixedForEver) {
-  // Worked out apart from bitsift, from XXH64 and the jump hash as its paper gives it.
+  // Worked out apart from bitsift, from XXH3 and the jump hash as its paper gives it.
   expect_prints("printf 'a\\n7\\n10.0.0.1\\n-5\\n' | bitsift split --parts 100 -o p; grep -r . p | sort",
-                "p/part-00000:-5\np/part-00017:a\np/part-00049:10.0.0.1\np/part-00082:7\n");
+                "p/part-00014:a\np/part-00056:7\np/part-00067:10.0.0.1\np/part-00084:-5\n");
 }
 
 TEST(Split, KeepsRecordsWholeAndInOrderUnderALowFileLimit) {

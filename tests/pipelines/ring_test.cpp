@@ -7,6 +7,7 @@
 #include <fstream>
 #include <map>
 
+#include "kernels/cpu/jump.hpp"
 #include "kernels/cpu/md5.hpp"
 #include "tests/host/error_message.hpp"
 #include "tests/support/instruction_sets.hpp"
@@ -65,21 +66,26 @@ TEST(JumpHash, FollowsThePaperWhereGuavaDoesNot) {
   size_t rows = 0;
   for (std::string kind; table >> key >> buckets >> guava >> paper >> kind; ++rows) {
     ASSERT_EQ(jump_hash(key, buckets), paper) << key;
+    uint32_t in_lanes = 0;
+    cpu::jump_hashes({&key, 1}, buckets, &in_lanes);
+    ASSERT_EQ(in_lanes, paper) << key;
   }
   EXPECT_GT(rows, 1000);
 }
 
-TEST(JumpHash, PartsAreThoseOfTheKeysXxh64) {
+TEST(JumpHash, PartsAreThoseOfTheKeysXxh3) {
   Random random(2);
   const std::vector<std::string> keys = random_keys(random, 1000);
   const std::vector<std::string_view> views(keys.begin(), keys.end());
   std::vector<uint32_t> found(keys.size());
-  for (const uint32_t parts : {1U, 2U, 997U, kMostBuckets}) {
-    find_parts(views, parts, found.data());
-    for (size_t i = 0; i < keys.size(); ++i) {
-      ASSERT_EQ(found[i], jump_hash(XXH64(keys[i].data(), keys[i].size(), 0), parts));
+  for_each_instruction_set([&] {
+    for (const uint32_t parts : {1U, 2U, 997U, kMostBuckets}) {
+      find_parts(views, parts, found.data());
+      for (size_t i = 0; i < keys.size(); ++i) {
+        ASSERT_EQ(found[i], jump_hash(XXH3_64bits(keys[i].data(), keys[i].size()), parts));
+      }
     }
-  }
+  });
 }
 
 // 3,000 nodes have some two dozen pairs of points that coincide.
