@@ -8,9 +8,10 @@ namespace {
 
 uint64_t bit_of(unsigned offset) { return uint64_t{1} << offset % 64; }
 
-// The first of `size` indexes from `first` on for which `is_below` is false. It has no branch to mispredict.
+// The first of `size` indexes for which `is_below` is false. It has no branch to mispredict.
 template <typename IsBelow>
-size_t search(size_t first, size_t size, IsBelow is_below) {
+size_t search(size_t size, IsBelow is_below) {
+  size_t first = 0;
   for (; size > 1; size -= size / 2) first += is_below(first + size / 2 - 1) * (size / 2);
   return first + (size == 1 && is_below(first));
 }
@@ -45,17 +46,23 @@ uint16_t BitmapChunk::last_offset() const {
   return static_cast<uint16_t>(64 * i + bits_in(words()[i]) - 1);
 }
 
-// Looks first where evenly spread offsets would put it, which mostly keeps the search to two cache lines.
+// Offsets are often spread about evenly, and then two steps of interpolation come within a few of the place.
+size_t BitmapChunk::guess_rank(uint16_t wanted) const {
+  const auto size = static_cast<int64_t>(offsets());
+  const int64_t first = wanted * size >> kChunkBits;
+  return std::clamp<int64_t>(first + ((wanted - offset(first)) * size >> kChunkBits), 0, size - 1);
+}
+
 size_t BitmapChunk::rank(uint16_t wanted) const {
-  constexpr size_t kWindow = 64;
-  const auto is_below = [&](size_t i) { return offset(i) < wanted; };
+  constexpr size_t kWindow = kRankWindowBytes / sizeof(uint16_t);
   if (offsets() > kWindow) {
-    const size_t guess = std::max(wanted * offsets() >> kChunkBits, kWindow / 2);
-    const size_t first = std::min(guess - kWindow / 2, offsets() - kWindow);
-    const size_t found = search(first, kWindow, is_below);
-    if (first < found && found < first + kWindow) return found;
+    const size_t first =
+        std::min(std::max(guess_rank(wanted), kWindow / 2) - kWindow / 2, offsets() - kWindow);
+    uint16_t below = 0;
+    for (size_t i = 0; i < kWindow; ++i) below += offset(first + i) < wanted;
+    if ((below > 0 || first == 0) && (below < kWindow || first + kWindow == offsets())) return first + below;
   }
-  return search(0, offsets(), is_below);
+  return search(offsets(), [&](size_t i) { return offset(i) < wanted; });
 }
 
 bool BitmapChunk::contains(uint16_t wanted) const {
@@ -64,7 +71,7 @@ bool BitmapChunk::contains(uint16_t wanted) const {
     const size_t found = rank(wanted);
     return found < offsets() && offset(found) == wanted;
   }
-  const size_t found = search(0, runs(), [&](size_t i) { return run(i).last < wanted; });
+  const size_t found = search(runs(), [&](size_t i) { return run(i).last < wanted; });
   return found < runs() && run(found).first <= wanted;
 }
 

@@ -15,6 +15,8 @@ inline constexpr size_t kChunkWords = kChunkValues / 64;
 inline constexpr size_t kChunkBytes = kChunkValues / 8;
 // Any more would take more room than bits do.
 inline constexpr size_t kMostOffsets = kChunkBytes / sizeof(uint16_t);
+// What BitmapChunk::rank looks at first, around its guess.
+inline constexpr size_t kRankWindowBytes = 64;
 
 using ChunkWords = std::span<const uint64_t, kChunkWords>;
 
@@ -51,6 +53,8 @@ struct BitmapChunk {
   bool contains(uint16_t wanted) const;
   // How many of the offsets are below `wanted`, in the form kOffsets.
   size_t rank(uint16_t wanted) const;
+  // An index near that, for which it reads only the offset at `wanted * offsets() / kChunkValues`.
+  size_t guess_rank(uint16_t wanted) const;
   // Writes the offsets in order, and returns how many there are.
   size_t list(uint16_t* out) const;
 

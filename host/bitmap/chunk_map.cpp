@@ -74,18 +74,23 @@ bool ChunkMap::contains(BitmapValue value) const {
   return find(chunk_key_of(value)).chunk().contains(offset_of(value));
 }
 
+// Each pass fetches ahead what it needs, so that no load from memory waits for another.
 void ChunkMap::contains(const Rows& rows, uint8_t* bits) const {
-  const Slot* slots[kBatchRows];
-  for (size_t i = 0; i < rows.size; ++i)
-    slots[i] = &find(chunk_key_of(value_of(rows.lane, rows.integers[i])));
-  // This is just where a bit is, and about where an offset is.
-  const auto address = [&](size_t i) {
-    const std::string& bytes = slots[i]->bytes;
-    return bytes.data() + (bytes.size() * offset_of(rows.integers[i]) >> kChunkBits);
-  };
-  cpu::for_each_prefetched(rows.size, true, address, [&](size_t i) {
-    bits[i] = slots[i]->chunk().contains(offset_of(rows.integers[i]));
+  BitmapChunk chunks[kBatchRows];
+  const char* places[kBatchRows];
+  const auto wanted = [&](size_t i) { return offset_of(rows.integers[i]); };
+  for (size_t i = 0; i < rows.size; ++i) {
+    chunks[i] = find(chunk_key_of(value_of(rows.lane, rows.integers[i]))).chunk();
+    places[i] = chunks[i].bytes.data() + (chunks[i].bytes.size() * wanted(i) >> kChunkBits);
+  }
+  const auto place = [&](size_t i) { return places[i]; };
+  cpu::for_each_prefetched(rows.size, true, place, [&](size_t i) {
+    if (chunks[i].form != ChunkForm::kOffsets || chunks[i].bytes.empty()) return;
+    const char* const near = chunks[i].bytes.data() + chunks[i].guess_rank(wanted(i)) * sizeof(uint16_t);
+    __builtin_prefetch(near - kRankWindowBytes / 2);
+    __builtin_prefetch(near + kRankWindowBytes / 2);
   });
+  for (size_t i = 0; i < rows.size; ++i) bits[i] = chunks[i].contains(wanted(i));
 }
 
 void ChunkMap::pass_chunks(ChunkSink& sink) const {

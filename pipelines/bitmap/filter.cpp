@@ -16,6 +16,10 @@ constexpr uint64_t kSpareBytes = 10 * kMiB;
 constexpr uint64_t kValuesPerInputByte = 16;
 // Taken for the size of a pipe.
 constexpr uint64_t kUnknownInputBytes = 16 * kMiB;
+// With so many chunks of so few values, such as random 64-bit ids make, a list's hash table is the better
+// map.
+constexpr uint64_t kManyChunks = uint64_t{1} << 17;
+constexpr uint64_t kFewValuesPerChunk = 16;
 
 bool can_hold(BitmapType type, Lane lane) {
   return type == BitmapType::kIpv4 ? lane == Lane::kIpv4 : lane < Lane::kIpv4;
@@ -89,11 +93,13 @@ std::optional<Stats> filter_by_bitmap(const Job& job, const std::string& path, b
 
   const uint64_t memory = job.resources.memory_or_default();
   const uint64_t map_bytes = ChunkMap::footprint_of(file);
-  const bool fits = file.footprint() + map_bytes + kMinMemory <= memory + kSpareBytes;
+  const uint64_t values = count_values(file);
+  const bool is_scattered = file.fields().chunks > std::max(kManyChunks, values / kFewValuesPerChunk);
+  const bool fits = !is_scattered && file.footprint() + map_bytes + kMinMemory <= memory + kSpareBytes;
   const uint64_t bytes = input_bytes(job);
   // A few keys are found sooner than the whole bitmap is loaded.
   const bool loads = fits && bytes >= std::min<uint64_t>(file.blocks().size(), kUnknownInputBytes);
-  if (!fits && bytes > count_values(file) / kValuesPerInputByte) return {};
+  if (!fits && bytes > values / kValuesPerInputByte) return {};
 
   Job limited = on_cpu(job);
   const uint64_t threads = std::min<uint64_t>(job.resources.threads_or_default(), memory / (16 * kMiB));
