@@ -16,6 +16,7 @@
 #include "kernels/cpu/bloom.hpp"
 #include "kernels/distinct_sketch.hpp"
 #include "tests/support/instruction_sets.hpp"
+#include "tests/support/reference_data.hpp"
 #include "tests/support/script_case.hpp"
 
 namespace bitsift {
@@ -99,8 +100,7 @@ TEST(BloomKernels, ReachCellsPast32Bits) {
 }
 
 TEST(BloomKernels, BlocksHaveTheBitsOfParquet) {
-  const std::filesystem::path data =
-      std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../../shared/data";
+  const std::filesystem::path data = test::reference_data();
   if (!exists(data)) GTEST_SKIP() << "no reference data";
   const auto lines_of = [&](const char* name) {
     std::vector<std::string> lines;

@@ -12,6 +12,7 @@
 #include "tests/host/error_message.hpp"
 #include "tests/support/instruction_sets.hpp"
 #include "tests/support/random_keys.hpp"
+#include "tests/support/reference_data.hpp"
 #include "tests/support/script_case.hpp"
 
 namespace bitsift::test {
@@ -34,8 +35,7 @@ std::vector<std::string> owners_of_numbers(const Ring& ring, size_t keys) {
 
 // Opens a table of the reference data, past its header. It is not open where there is no such data.
 std::ifstream reference(const std::string& name) {
-  std::ifstream file(std::filesystem::read_symlink("/proc/self/exe").parent_path() / "../../shared/data" /
-                     name);
+  std::ifstream file(reference_data() / name);
   file.ignore(1000, '\n');
   return file;
 }
