@@ -49,6 +49,12 @@ class BitmapCommand : public Command {
     const auto take = [&into](auto& word) { into.push_back(word); };
     options.value(std::move(name), std::move(value), std::move(help), take).words = 2;
   }
+  void define_query(Options& options, std::vector<std::string>& range) {
+    define_bitmap(options);
+    define_pair(options, "--range", "LO HI", "Only the values from LO to HI, both included", range);
+    define_json(options);
+    define_output(options, common.output_path);
+  }
 
   JobOptions common;
   std::string path;
@@ -97,12 +103,7 @@ class Access final : public BitmapCommand {
 // A question about the values of one bitmap, or those in a range.
 class Query : public BitmapCommand {
  protected:
-  void define_own(Options& options) override {
-    define_bitmap(options);
-    define_pair(options, "--range", "LO HI", "Only the values from LO to HI, both included", range_words);
-    define_json(options);
-    define_output(options, common.output_path);
-  }
+  void define_own(Options& options) override { define_query(options, range_words); }
   Stats answer(const Job& job, ByteSink& out) override {
     return run_alone(job, [&] {
       const BitmapFile file = open_bitmap(job, path);
@@ -165,12 +166,7 @@ class Streak final : public Query {
 };
 
 class List final : public BitmapCommand {
-  void define_own(Options& options) override {
-    define_bitmap(options);
-    define_pair(options, "--range", "LO HI", "Only the values from LO to HI, both included", range_);
-    define_json(options);
-    define_output(options, common.output_path);
-  }
+  void define_own(Options& options) override { define_query(options, range_); }
   Stats answer(const Job& job, ByteSink& out) override {
     const BitmapFile file = open_bitmap(job, path);
     return list_bitmap(job, file, parse_range(file.type(), range_), out);
