@@ -8,7 +8,7 @@
 
 namespace bitsift {
 
-Share::Share(const Engine& engine, size_t first, size_t last)
+Share::Share(Engine& engine, size_t first, size_t last)
     : engine_(engine),
       begin_(start_of(engine.cluster()->rank(), first, last)),
       end_(start_of(engine.cluster()->rank() + 1, first, last)) {}
@@ -34,8 +34,9 @@ bool Share::can_cut(size_t input, size_t file) const {
   const FileSet& files = engine_.files(input);
   if (files.sizes[file] <= Lookahead::kBytes) return false;
   try {
-    const SourceOptions options{engine_.job().inputs[input].key, engine_.job().skip_lines,
-                                engine_.plan().decoder_bytes};
+    const SourceOptions options{
+        engine_.job().inputs[input].key, engine_.job().skip_lines, engine_.plan().decoder_bytes, false, {},
+        engine_.spill_area().directory()};
     return Source(files.paths[file], options).records().has_value();
   } catch (const DecoderMemoryError&) {
     return false;  // the rank that reads it will say so

@@ -14,7 +14,7 @@ inline constexpr ByteRange kWholeFile{0, ~uint64_t{0}};
 class Share {
  public:
   // Inputs `first` to `last`, exclusive.
-  Share(const Engine& engine, size_t first, size_t last);
+  Share(Engine& engine, size_t first, size_t last);
 
   // Less than kWholeFile only for a file that can be read in ranges.
   std::optional<ByteRange> part_of(size_t input, size_t file) const;
@@ -31,7 +31,7 @@ class Share {
   Place start_of(unsigned rank, size_t first, size_t last) const;
   bool can_cut(size_t input, size_t file) const;
 
-  const Engine& engine_;
+  Engine& engine_;
   const Place begin_;
   const Place end_;
 };

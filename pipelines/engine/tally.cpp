@@ -9,12 +9,13 @@ namespace bitsift {
 namespace {
 
 constexpr size_t kFirstTidyBlocks = 256;
+constexpr size_t kBlocksPerStep = 64;
 constexpr size_t kBlocksPerFold = 8;  // a plane is cold, so a list is worth folding in only when long
 
-// Whether the next batch might find no block, and so spill before there is a chance to tidy.
-bool is_cramped(const Lists& lists, const BlockPool& pool) {
-  return lists.room() < std::max<size_t>(4, pool.reserve() / 8);
-}
+// With less, the next batch might find no block, and so spill before there is a chance to tidy.
+size_t cramped_room(const BlockPool& pool) { return std::max<size_t>(4, pool.reserve() / 8); }
+size_t comfortable_room(const BlockPool& pool) { return 3 * pool.reserve(); }
+bool is_cramped(const Lists& lists, const BlockPool& pool) { return lists.room() < cramped_room(pool); }
 
 }  // namespace
 
@@ -27,7 +28,8 @@ Tally::Tally(Engine& engine, const Aggregate& aggregate, size_t keep_free)
                                            engine.workers().front().hasher.next(), engine.plan().pool_blocks),
           keep_free)),
       planes_(engine, aggregate, *store_),
-      next_tidy_blocks_(engine.plan().workers, kFirstTidyBlocks) {
+      next_tidy_blocks_(engine.plan().workers, kFirstTidyBlocks),
+      room_to_keep_(engine.plan().workers) {
   reductions_.reserve(engine.plan().workers);
   for (Worker& worker : engine.workers()) reductions_.emplace_back(engine, worker, aggregate);
 }
@@ -43,7 +45,17 @@ void Tally::add(Worker& worker, const Rows& rows) {
   const Lists& lists = store_->writer(worker.index);
   if (lists.blocks_held() >= next_tidy_blocks_[worker.index] || is_cramped(lists, worker.pool)) {
     tidy(worker);
+  } else if (lists.room() < room_to_keep_[worker.index]) {
+    spill_a_step(worker);
   }
+}
+
+// All ranks wait for one that pauses, and no two would pause at quite the same time. So a rank makes its room
+// over many rounds, spilling two blocks for each that it fills.
+void Tally::spill_a_step(Worker& worker) {
+  store_->writer(worker.index).make_room(worker.pool.available() + kBlocksPerStep);
+  size_t& room = room_to_keep_[worker.index];
+  room = room < comfortable_room(worker.pool) ? room + kBlocksPerStep / 2 : 0;
 }
 
 void Tally::expect_few_more() {
@@ -61,9 +73,11 @@ void Tally::tidy(Worker& worker) {
     folded += planes_.absorb(worker, lane);
     compact_lists(engine_, worker, aggregate_, *store_, lane);
   }
-  const size_t comfortable = 3 * worker.pool.reserve();
-  if (was_cramped && lists.room() < comfortable) {
-    lists.make_room(worker.pool.available() + comfortable - lists.room());
+  if (size_t wanted = comfortable_room(worker.pool); was_cramped && lists.room() < wanted) {
+    if (engine_.cluster() != nullptr) {
+      wanted = room_to_keep_[worker.index] = std::min(wanted, cramped_room(worker.pool) + kBlocksPerStep);
+    }
+    lists.make_room(worker.pool.available() + wanted - std::min(wanted, lists.room()));
   }
   next_tidy_blocks_[worker.index] =
       std::max(kFirstTidyBlocks, 2 * lists.blocks_held() + kBlocksPerFold * folded);

@@ -34,6 +34,7 @@ class Tally final : public Totals {
 
  private:
   void tidy(Worker& worker);
+  void spill_a_step(Worker& worker);
 
   Engine& engine_;
   const Aggregate aggregate_;
@@ -41,6 +42,7 @@ class Tally final : public Totals {
   const std::unique_ptr<Store> store_;
   ResidentPlanes planes_;
   std::vector<size_t> next_tidy_blocks_;  // by worker
+  std::vector<size_t> room_to_keep_;      // by worker; 0 unless it is spilling in steps
   std::vector<Reduction> reductions_;     // by worker
   std::atomic<bool> has_rows_ = false;
 };
