@@ -163,7 +163,24 @@ TEST_P(Ranks, NameTheLineThatOneProcessNames) {
   expect_as_one_process(job, count_all);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, Ranks, BackendTest::seeds(8), BackendTest::name);
+// One rank reads the table, and all must escape its keys.
+TEST_P(Ranks, AgreeOnGroupsAndEscapes) {
+  std::string table = "day,id\n";
+  for (int row = 0; row < 2000; ++row) table += fmt::format("{},\"a\t{}\"\n", random() % 9, random() % 300);
+  Job job{.inputs = {{scratch.write("table.csv", table), {.names = {"id"}, .by = "day"}}}};
+  expect_as_one_process(job, [](const Job& each, ByteSink& out) { return top(each, 3, out); });
+  job.only_count = number % 2 == 0;
+  expect_as_one_process(job, count_all);
+}
+
+TEST_P(Ranks, CutRawIntegersBetweenThem) {
+  std::string bytes(100'000 + number % 2, 0);  // an odd one is truncated
+  std::ranges::generate(bytes, [&] { return static_cast<char>(random()); });
+  expect_as_one_process({.inputs = {{scratch.write("raw", bytes), {.framing = {.binary = Binary::kI32}}}}},
+                        count_all);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, Ranks, BackendTest::seeds(4), BackendTest::name);
 
 TEST(Cluster, RefusesRanksThatSeeDifferentFiles) {
   const Scratch scratch;

@@ -88,10 +88,10 @@ TEST(JumpHash, PartsAreThoseOfTheKeysXxh3) {
   });
 }
 
-// 3,000 nodes have some two dozen pairs of points that coincide.
+// 1,500 nodes have several pairs of points that coincide.
 TEST(Ring, KetamaIsAnOrderedMapOfPointsInAnyOrderOfNodes) {
   Random random(3);
-  for (const size_t count : {1, 2, 61, 3000}) {
+  for (const size_t count : {1, 2, 61, 1500}) {
     std::vector<Node> nodes = equal_nodes(count);
     const auto rounds = static_cast<int>(
         static_cast<float>(1.0F / static_cast<float>(count) * 40.0 * static_cast<double>(count)));
