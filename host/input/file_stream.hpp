@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -19,11 +20,13 @@ inline File open_input(const std::string& path) {
 
 class FileStream final : public ByteStream {
  public:
-  explicit FileStream(const File& file) : file_(file) {}
+  explicit FileStream(const File& file) : file_(file), first_size_(size()) {}
 
   size_t read(std::span<char> into) override {
-    const size_t got = ended_ ? 0 : file_.read(into);
-    ended_ = got == 0;  // a terminal would wait for a second end
+    if (ended_) return 0;  // a terminal would wait for a second end
+    const size_t got = file_.read(into);
+    ended_ = got == 0;
+    if (ended_ && size() < first_size_) file_.read_at(first_size_ - 1, into.first(1));  // says that it shrank
     return got;
   }
 
@@ -35,7 +38,13 @@ class FileStream final : public ByteStream {
   }
 
  private:
+  off_t size() const {
+    struct stat status{};
+    return ::fstat(file_.descriptor(), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+  }
+
   const File& file_;
+  const off_t first_size_;
   bool ended_ = false;
 };
 
