@@ -100,8 +100,10 @@ void File::close() {
 }
 
 void File::fail_with_errno() const {
-  const std::string cause = describe_errno();
-  fail("{}: {}{}{}", name_, cause, remedy_.empty() ? "" : "; ", remedy_);
+  const int code = errno;
+  const std::string_view remedy =
+      code == EMFILE ? std::string_view("raise ulimit -n, or give a smaller -j") : remedy_;
+  fail("{}: {}{}{}", name_, describe_errno(code), remedy.empty() ? "" : "; ", remedy);
 }
 
 }  // namespace bitsift
