@@ -25,13 +25,15 @@ class PartFolder {
 
  private:
   File open(size_t part, int flags) const;
+  void make_hidden();
   void discard();
 
   const std::string path_;
   const std::filesystem::path target_;
   const std::vector<std::string> names_;
-  std::filesystem::path hidden_;
+  std::filesystem::path hidden_;  // empty while no part has a name
   std::vector<File> open_files_;  // the first parts; the rest are opened for each write
+  size_t unnamed_ = 0;            // the first of those, which a kill does not leave behind
 };
 
 }  // namespace bitsift

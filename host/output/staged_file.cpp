@@ -9,23 +9,16 @@
 #include <tuple>
 
 #include "host/error.hpp"
+#include "host/output/unnamed_file.hpp"
 
 namespace bitsift {
 namespace {
 
 constexpr mode_t kPermissionBits = 0777;
 
-std::string path_of_descriptor(int descriptor) { return fmt::format("/proc/self/fd/{}", descriptor); }
-
 File open_folder_of(const std::filesystem::path& target, const std::string& name) {
   const std::filesystem::path folder = target.parent_path() / ".";
   return {::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), name};
-}
-
-// Negative where the file system lacks O_TMPFILE, or there is no /proc through which to name it later.
-int open_unnamed(const File& folder, mode_t mode) {
-  if (::access(path_of_descriptor(folder.descriptor()).c_str(), F_OK) != 0) return -1;
-  return ::openat(folder.descriptor(), ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
 }
 
 // In a folder like /tmp, only the owner of a file or of the folder may replace it.
@@ -97,10 +90,7 @@ void StagedFile::commit() {
   // A link cannot replace a file, so an unnamed one takes a hidden name on its way.
   if (hidden_name_.empty()) {
     std::string hidden = make_hidden_name();
-    const std::string unnamed = path_of_descriptor(file_.descriptor());
-    if (::linkat(AT_FDCWD, unnamed.c_str(), folder, hidden.c_str(), AT_SYMLINK_FOLLOW) != 0) {
-      file_.fail_with_errno();
-    }
+    give_name(file_, folder, hidden);
     hidden_name_ = std::move(hidden);
   }
   file_.close();
