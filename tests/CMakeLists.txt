@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 
 add_executable(bitsift_tests)
 bitsift_folder(bitsift_tests)
-target_link_libraries(bitsift_tests PRIVATE bitsift_pipelines bitsift_datagen bitsift_bench GTest::gmock GTest::gtest_main)
+target_link_libraries(bitsift_tests PRIVATE bitsift_cli bitsift_bench GTest::gmock GTest::gtest_main)
 add_dependencies(bitsift_tests bitsift)  # the tests run the one that is beside them
 if(TARGET bitsift-mpi)
   add_dependencies(bitsift_tests bitsift-mpi)
@@ -12,3 +12,8 @@ include(GoogleTest)
 gtest_discover_tests(bitsift_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
   # Tests run side by side, so an idle OpenMP thread must not spin.
   PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+
+option(BITSIFT_FUZZ "Build bitsift_fuzz; needs clang, and fuzzer-no-link in BITSIFT_SANITIZE" OFF)
+if(BITSIFT_FUZZ)
+  add_subdirectory(fuzz)
+endif()
