@@ -36,7 +36,7 @@ Exchange::Boxes& Exchange::boxes_of(Worker& worker) {
   std::unique_ptr<Boxes>& boxes = boxes_[worker.index];
   if (!boxes) {
     const auto send = [this, &worker] { join_round(worker, Reason::kFull); };
-    boxes.reset(new Boxes{{cluster_->ranks(), engine_.plan().parcel_bytes, send}});
+    boxes = std::make_unique<Boxes>(cluster_->ranks(), engine_.plan().parcel_bytes, send);
     boxes->in.bytes.reserve(cluster_->ranks() * boxes->out.stride() + 2 * kPadding);
   }
   return *boxes;

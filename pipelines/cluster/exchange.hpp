@@ -34,6 +34,9 @@ class Exchange {
   enum class Reason : uint8_t { kFull, kDue, kFinished };
 
   struct Boxes {
+    Boxes(unsigned ranks, size_t parcel_bytes, std::function<void()> send)
+        : out(ranks, parcel_bytes, std::move(send)) {}
+
     Outbox out;
     Cluster::Inbox in;
   };

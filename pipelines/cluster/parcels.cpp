@@ -172,7 +172,7 @@ void unpack(std::span<const std::string_view> parcels, RowSink& sink,
       run.kind.form == RunKind::kLongKey ? take_piece(unpack_piece(run)) : runs.push_back(run);
     }
   }
-  std::ranges::stable_sort(runs, {}, &Run::kind);
+  std::ranges::sort(runs, {}, &Run::kind);
   for (auto first = runs.begin(); first != runs.end();) {
     const auto last = std::ranges::upper_bound(first, runs.end(), first->kind, {}, &Run::kind);
     with_row_shape(
