@@ -7,7 +7,7 @@
 #include "cli/job_options.hpp"
 #include "host/bitmap/queries.hpp"
 #include "host/bitmap/redis.hpp"
-#include "pipelines/bitmap_jobs.hpp"
+#include "pipelines/bitmap/parts.hpp"
 
 namespace bitsift::cli {
 namespace {
@@ -167,10 +167,7 @@ class Streak final : public Query {
 
 class List final : public BitmapCommand {
   void define_own(Options& options) override { define_query(options, range_); }
-  Stats answer(const Job& job, ByteSink& out) override {
-    const BitmapFile file = open_bitmap(job, path);
-    return list_bitmap(job, file, parse_range(file.type(), range_), out);
-  }
+  Stats answer(const Job& job, ByteSink& out) override { return list_bitmap(job, path, range_, out); }
 
   std::vector<std::string> range_;
 };
@@ -262,7 +259,7 @@ class Export final : public BitmapCommand {
   }
   Stats answer(const Job& job, ByteSink& out) override {
     if (job.format.style == Style::kTerminal) fail("these bytes are not for a terminal; give -o FILE");
-    return export_bitmap(job, format_, open_bitmap(job, path), out);
+    return export_bitmap(job, format_, path, out);
   }
 
   BitmapFormat format_ = BitmapFormat::kRedis;

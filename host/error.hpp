@@ -3,18 +3,12 @@
 #include <fmt/format.h>
 
 #include <cerrno>
-#include <stdexcept>
 #include <system_error>
 #include <utility>
 
-namespace bitsift {
+#include "host/exception.hpp"
 
-// A fault of the input, the options or the machine. The message names the cause and, if there is one,
-// the remedy.
-class Error : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+namespace bitsift {
 
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {

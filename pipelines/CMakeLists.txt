@@ -1,6 +1,6 @@
 add_library(bitsift_pipelines STATIC)
 bitsift_folder(bitsift_pipelines)
-target_link_libraries(bitsift_pipelines PUBLIC bitsift_host PRIVATE TBB::tbb)
+target_link_libraries(bitsift_pipelines PUBLIC bitsift_host PRIVATE TBB::tbb OpenMP::OpenMP_CXX)
 if(BITSIFT_SANITIZE)
   # oneTBB 2021 casts a flow graph's task after destroying it.
   set_source_files_properties(engine/ordered_flow.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=vptr)

@@ -20,9 +20,7 @@ struct Bitmap::State {
   }
 };
 
-Bitmap::Bitmap(Type type) : state_(std::make_unique<State>()) {
-  state_->type = type == Type::kIpv4 ? BitmapType::kIpv4 : BitmapType::kInteger;
-}
+Bitmap::Bitmap(Type type) : state_(std::make_unique<State>()) { state_->type = type; }
 Bitmap::Bitmap(const Bitmap& other) : state_(std::make_unique<State>(*other.state_)) {}
 Bitmap::Bitmap(Bitmap&& other) noexcept = default;
 Bitmap::~Bitmap() = default;
@@ -60,6 +58,6 @@ void Bitmap::for_each(const std::function<void(Value)>& visit) const {
   state_->chunks.pass_chunks(sink);
 }
 
-Bitmap::Type Bitmap::type() const { return state_->type == BitmapType::kIpv4 ? Type::kIpv4 : Type::kInteger; }
+Bitmap::Type Bitmap::type() const { return state_->type; }
 
 }  // namespace bitsift

@@ -5,6 +5,8 @@
 #include <memory>
 #include <string>
 
+#include "host/bitmap/kinds.hpp"
+
 namespace bitsift {
 
 // An exact set of 64-bit integers, held in memory and saved in the format of the `bitmap` commands. It takes
@@ -21,7 +23,7 @@ class Bitmap {
   // Every integer type converts to it unchanged, so -1 and UINT64_MAX are different values.
   __extension__ using Value = __int128;
   // An IPv4 address is given as its 32-bit number. The type says how commands read and print the values.
-  enum class Type : uint8_t { kInteger, kIpv4 };
+  using Type = BitmapType;
 
   Bitmap() : Bitmap(Type::kInteger) {}
   explicit Bitmap(Type type);

@@ -1,9 +1,9 @@
 #pragma once
 
 // The jobs on saved bitmaps, of any size and inside the job's memory. Each `path` that is written appears
-// whole or not at all. host/bitmap/queries.hpp has the questions that need no job.
+// whole or not at all.
 
-#include "host/bitmap/combine.hpp"
+#include "host/bitmap/kinds.hpp"
 #include "pipelines/jobs.hpp"
 
 namespace bitsift {
@@ -11,8 +11,9 @@ namespace bitsift {
 // Saves the keys of the job's inputs, which are integers or, with KeyType::kIp, IPv4 addresses.
 Stats build_bitmap(const Job& job, const std::string& path);
 
-// Prints the values in the range, in order.
-Stats list_bitmap(const Job& job, const BitmapFile& file, ValueRange range, ByteSink& out);
+// Prints the values in order: those in the range, which is two values as text, or with none all.
+Stats list_bitmap(const Job& job, const std::string& path, const std::vector<std::string>& range,
+                  ByteSink& out);
 
 // The job's inputs are saved bitmaps, or directories of them. The result is saved unless `path` is empty, and
 // with `only_count` its size is printed.
@@ -34,11 +35,6 @@ enum class BitmapFormat : uint8_t { kRedis, kRoaring, kRoaring64 };
 // `from` may be "-".
 Stats import_bitmap(const Job& job, BitmapFormat format, BitmapType type, const std::string& from,
                     const std::string& path);
-Stats export_bitmap(const Job& job, BitmapFormat format, const BitmapFile& file, ByteSink& out);
-
-// Opens a bitmap for a job, and fails if even its directory is too much for the job's memory.
-BitmapFile open_bitmap(const Job& job, const std::string& path);
-// Runs a step that needs one thread and little memory, and returns its figures.
-Stats run_alone(const Job& job, const std::function<void()>& step);
+Stats export_bitmap(const Job& job, BitmapFormat format, const std::string& path, ByteSink& out);
 
 }  // namespace bitsift

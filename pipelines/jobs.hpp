@@ -1,35 +1,55 @@
 #pragma once
 
-// The library's interface: a function for each question. Each writes its answer to a ByteSink, throws
+// A function for each question. Each writes its answer to a ByteSink, throws
 // Error on any fault, and prints nothing itself.
 
+#include <array>
 #include <atomic>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
+#include <type_traits>
 #include <vector>
 
-#include "host/memory/plan.hpp"
+#include "host/exception.hpp"
 #include "host/output/byte_sink.hpp"
-#include "host/output/row_writer.hpp"
+#include "host/output/row_format.hpp"
 #include "kernels/aggregate.hpp"
 #include "kernels/key_spec.hpp"
 
 namespace bitsift {
 
 class Cluster;
+struct Plan;
 
 struct Input {
   std::string path;  // a file, a directory, or "-"
   KeySpec key;
   bool skips_lines = true;  // whether Job::skip_lines applies
+  // What to read in place of a file; `path` then only names it in messages. It must outlast the job.
+  std::optional<std::string_view> bytes;
+
+  static Input of_text(std::string_view text, KeySpec key = {}) {
+    return {"(memory)", std::move(key), true, text};
+  }
+  template <typename Integer>
+    requires std::is_integral_v<Integer> && (sizeof(Integer) == 4 || sizeof(Integer) == 8)
+  static Input of_integers(std::span<const Integer> values) {
+    constexpr Binary kSigned = sizeof(Integer) == 4 ? Binary::kI32 : Binary::kI64;
+    constexpr Binary kUnsigned = sizeof(Integer) == 4 ? Binary::kU32 : Binary::kU64;
+    KeySpec key;
+    key.framing.binary = std::is_signed_v<Integer> ? kSigned : kUnsigned;
+    return of_text({reinterpret_cast<const char*>(values.data()), values.size_bytes()}, std::move(key));
+  }
 };
 
 enum class BackendChoice : uint8_t { kAuto, kCpu, kGpu, kThrustOmp };
 
 // What is left unset comes from the machine's limits.
 struct Resources {
-  std::optional<uint64_t> memory;  // the peak resident memory of the whole process
+  std::optional<uint64_t> memory;  // the most that the job makes resident, the program's own 10 MiB included
   std::optional<unsigned> threads;
   std::optional<std::string> temp_dir;
   std::optional<uint64_t> gpu_memory;  // by default, nine tenths of what is free there

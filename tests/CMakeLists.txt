@@ -3,6 +3,7 @@ find_package(GTest REQUIRED)
 add_executable(bitsift_tests)
 bitsift_folder(bitsift_tests)
 target_link_libraries(bitsift_tests PRIVATE bitsift_cli bitsift_bench GTest::gmock GTest::gtest_main)
+target_compile_definitions(bitsift_tests PRIVATE BITSIFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(bitsift_tests bitsift)  # the tests run the one that is beside them
 if(TARGET bitsift-mpi)
   add_dependencies(bitsift_tests bitsift-mpi)

@@ -4,14 +4,6 @@
 
 namespace bitsift {
 
-enum class BitmapOp : uint8_t {
-  kAnd,   // the values in all inputs
-  kOr,    // in any
-  kXor,   // in an odd number of them
-  kDiff,  // in the first and no other
-  kOne,   // in exactly one
-};
-
 // The memory that combine_chunks takes for each input.
 inline constexpr size_t kCombineBytesPerInput = kMostBlockBytes + 256;
 

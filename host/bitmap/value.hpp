@@ -7,6 +7,8 @@
 
 #include "kernels/lane.hpp"
 
+#include "host/bitmap/kinds.hpp"
+
 namespace bitsift {
 
 // Any 64-bit integer, signed or not, which takes 65 bits. An IPv4 address is its 32-bit number.
@@ -14,8 +16,6 @@ using BitmapValue = __int128;
 
 inline constexpr BitmapValue kLeastValue = INT64_MIN;
 inline constexpr BitmapValue kGreatestValue = UINT64_MAX;
-
-enum class BitmapType : uint8_t { kInteger, kIpv4 };
 
 // Both ends are included.
 struct ValueRange {

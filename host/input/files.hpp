@@ -14,6 +14,7 @@ struct FileSet {
   std::vector<std::string> paths;
   std::optional<uint64_t> bytes;  // unknown for a pipe
   std::vector<uint64_t> sizes;    // of each file; none for a pipe
+  bool is_in_memory = false;      // then its one path is only a name
 
   // The memory that the list itself takes.
   size_t footprint() const;

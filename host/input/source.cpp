@@ -25,17 +25,19 @@ constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
 class RangeStream final : public ByteStream {
  public:
-  RangeStream(const File& file, ByteRange range) : file_(file), left_(range) {}
+  using ReadAt = std::function<void(uint64_t offset, std::span<char> into)>;
+
+  RangeStream(ReadAt read_at, ByteRange range) : read_at_(std::move(read_at)), left_(range) {}
 
   size_t read(std::span<char> into) override {
     const size_t count = std::min<uint64_t>(into.size(), left_.size());
-    file_.read_at(left_.begin, into.first(count));
+    read_at_(left_.begin, into.first(count));
     left_.begin += count;
     return count;
   }
 
  private:
-  const File& file_;
+  ReadAt read_at_;
   ByteRange left_;
 };
 
@@ -132,7 +134,8 @@ std::optional<size_t> foresee_decoder_bytes(const std::string& path) {
     const File file = File::open_to_read(path);
     std::array<char, 2 * kKiB> head;
     const size_t size = file.read(head);
-    std::unique_ptr<ByteStream> start = std::make_unique<RangeStream>(file, ByteRange{0, size});
+    std::unique_ptr<ByteStream> start =
+        std::make_unique<RangeStream>(std::bind_front(&File::read_at, &file), ByteRange{0, size});
     decoded = decompress_if_packed({head.data(), size}, start, path, kMinDecoderBytes);
     if (decoded) decoded->read({head.data(), 1});
   } catch (const DecoderMemoryError& error) {
@@ -142,27 +145,44 @@ std::optional<size_t> foresee_decoder_bytes(const std::string& path) {
   return decoded ? std::optional(kMinDecoderBytes) : std::nullopt;
 }
 
-Source::Source(const std::string& path, const SourceOptions& options)
-    : file_(open_input(path)), framing_(options.spec.framing) {
+std::optional<ByteRange> Source::open(const std::string& path, const SourceOptions& options) {
+  if (options.bytes) {
+    name_ = path;
+    bytes_ = *options.bytes;
+    return ByteRange{0, bytes_.size()};
+  }
+  const File& file = file_.emplace(open_input(path));
+  name_ = file.name();
   struct stat status{};
-  if (::fstat(file_.descriptor(), &status) != 0) file_.fail_with_errno();
-  if (S_ISFIFO(status.st_mode)) ::fcntl(file_.descriptor(), F_SETPIPE_SZ, static_cast<int>(kMiB));
-  const bool is_large_file =
-      S_ISREG(status.st_mode) && static_cast<size_t>(status.st_size) > Lookahead::kBytes;
-  const off_t start = is_large_file ? ::lseek(file_.descriptor(), 0, SEEK_CUR) : 0;
+  if (::fstat(file.descriptor(), &status) != 0) file.fail_with_errno();
+  if (S_ISFIFO(status.st_mode)) ::fcntl(file.descriptor(), F_SETPIPE_SZ, static_cast<int>(kMiB));
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  const auto position =
+      static_cast<uint64_t>(path == kStandardInput ? ::lseek(file.descriptor(), 0, SEEK_CUR) : 0);
+  return ByteRange{position, std::max<uint64_t>(position, status.st_size)};
+}
+
+void Source::read_at(uint64_t offset, std::span<char> into) const {
+  file_ ? file_->read_at(offset, into) : void(bytes_.copy(into.data(), into.size(), offset));
+}
+
+Source::Source(const std::string& path, const SourceOptions& options) : framing_(options.spec.framing) {
+  const std::optional<ByteRange> extent = open(path, options);
+  const bool is_large_file = extent && extent->end > Lookahead::kBytes;
+  const uint64_t start = extent ? extent->begin : 0;
 
   const bool is_text = framing_.binary == Binary::kNone;
   auto stream = std::make_unique<Lookahead>(
-      std::make_unique<FileStream>(file_),
+      file_ ? std::make_unique<FileStream>(*file_) : open_range(*extent),
       options.is_prompt && is_text ? std::optional(framing_.line_end) : std::nullopt);
   bool is_decoded = (is_text || !only_begins_as_if_packed(stream->peek())) &&
                     decode(stream, [&](std::string_view head, auto& source) {
                       return decompress_if_packed(head, source, name(), options.decoder_bytes);
                     });
   if (saved_kind_of_bytes(stream->peek())) {
-    const bool is_whole_file = S_ISREG(status.st_mode) && !is_decoded && start == 0;
+    const bool is_whole_file = file_ && extent && !is_decoded && start == 0;
     reading_ = reading_of_saved_keys(options.spec, name());
-    stream_ = list_as_lines({is_whole_file ? file_.duplicate() : copy_saved(*stream, options.temp_dir),
+    stream_ = list_as_lines({is_whole_file ? file_->duplicate() : copy_saved(*stream, options.temp_dir),
                              name(), SavedKind::kBitmap},
                             framing_.line_end);
     return;
@@ -190,12 +210,12 @@ Source::Source(const std::string& path, const SourceOptions& options)
   // The meaning of a line depends on all before it where quotes may hide line ends, or fields may change.
   const bool can_start_anywhere = !format.cell_separator && format.directive.empty();
   reading_ = std::make_shared<Reading>(options.spec, std::move(format), name());
-  can_be_read_again_ = is_large_file && !is_decoded && path != kStandardInput;
+  can_be_read_again_ = file_ && is_large_file && !is_decoded && path != kStandardInput;
   start_ = start + stream->skipped();
 
   if (is_large_file && !is_decoded && can_start_anywhere) {
-    records_ = {start_, std::max<uint64_t>(start_, status.st_size)};
-    ::lseek(file_.descriptor(), 0, SEEK_END);  // as if read, for whoever shares standard input
+    records_ = {start_, std::max(start_, extent->end)};
+    if (file_) ::lseek(file_->descriptor(), 0, SEEK_END);  // as if read, for whoever shares standard input
   } else {
     stream_ = std::move(stream);
   }
@@ -209,7 +229,7 @@ ByteRange Source::records_starting_in(ByteRange part) const {
 }
 
 std::unique_ptr<ByteStream> Source::open_range(ByteRange range) const {
-  return std::make_unique<RangeStream>(file_, range);
+  return std::make_unique<RangeStream>(std::bind_front(&Source::read_at, this), range);
 }
 
 // The first start of a record from `from` on, or `limit` if there is none before that.
@@ -221,7 +241,7 @@ uint64_t Source::next_record_start(uint64_t from, uint64_t limit) const {
   std::array<char, 2 * kKiB> piece;
   for (uint64_t at = from - 1; at + 1 < limit; at += piece.size()) {
     const auto bytes = std::span(piece).first(std::min<uint64_t>(piece.size(), limit - at));
-    file_.read_at(at, bytes);
+    read_at(at, bytes);
     const auto end = std::ranges::find_if(bytes, [&](char c) { return framing_.ends_record(c); });
     if (end != bytes.end()) return at + (end - bytes.begin()) + 1;
   }

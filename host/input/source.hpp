@@ -21,9 +21,10 @@ struct SourceOptions {
   const KeySpec& spec;  // must outlive the source and its reading
   uint64_t skip_lines = 0;
   size_t decoder_bytes = 0;
-  bool is_prompt = false;   // a slow pipe's first lines decide its format, if they can
-  cpu::StepPtr first_step;  // before those of the recipe
-  std::string temp_dir;     // for a saved bitmap that comes through a pipe
+  bool is_prompt = false;                 // a slow pipe's first lines decide its format, if they can
+  cpu::StepPtr first_step;                // before those of the recipe
+  std::string temp_dir;                   // for a saved bitmap that comes through a pipe
+  std::optional<std::string_view> bytes;  // to read in place of the file
 };
 
 // What the start of a compressed regular file asks for its decoder, and at least kMinDecoderBytes. Empty for
@@ -36,7 +37,7 @@ class Source {
  public:
   Source(const std::string& path, const SourceOptions& options);
 
-  const std::string& name() const { return file_.name(); }
+  const std::string& name() const { return name_; }
   uint64_t skipped_nuls() const { return skipped_nuls_; }
   uint64_t skipped_lines() const { return skipped_lines_; }
   const std::shared_ptr<const Reading>& reading() const { return reading_; }
@@ -52,9 +53,14 @@ class Source {
   std::unique_ptr<ByteStream> take_stream() { return std::move(stream_); }
 
  private:
+  // Where the input lies, if it can be read from any place.
+  std::optional<ByteRange> open(const std::string& path, const SourceOptions& options);
+  void read_at(uint64_t offset, std::span<char> into) const;
   uint64_t next_record_start(uint64_t from, uint64_t limit) const;
 
-  File file_;
+  std::optional<File> file_;
+  std::string_view bytes_;  // if there is no file
+  std::string name_;
   Framing framing_;
   uint64_t skipped_nuls_ = 0;
   uint64_t skipped_lines_ = 0;

@@ -17,6 +17,18 @@ namespace {
 constexpr size_t kMaxFrameBytes = 96;  // a row, less the bytes of a text key, and with room to overwrite
 static_assert(kMaxEscapedBytes * kMaxRowKeyBytes + 2 * kMaxFrameBytes <= RowWriter::kMinBufferBytes);
 
+char* write_tag(char tag, size_t size, char* out) {
+  *out = tag;
+  store(out + 1, static_cast<uint32_t>(size));
+  return out + 1 + sizeof(uint32_t);
+}
+
+char* write_tagged_count(uint64_t count, char* out) {
+  out = write_tag('c', sizeof count, out);
+  store(out, count);
+  return out + sizeof count;
+}
+
 std::optional<Tail> tail_if_any(std::string_view key) {
   return is_shortened(key) ? std::optional(tail_of(key)) : std::nullopt;
 }
@@ -41,6 +53,8 @@ inline void RowWriter::reserve(size_t bytes) {
 }
 
 inline char* RowWriter::begin_row(uint64_t count, char* out) const {
+  if (format_.style == Style::kTagged && with_counts_)
+    return write_text("\t", write_tagged_count(count, out));
   if (format_.style != Style::kJson) return with_counts_ ? write_text("\t", write_unsigned(count, out)) : out;
   if (!format_.has_groups) *out++ = '{';
   return with_counts_ ? write_text(",", write_unsigned(count, write_text(R"("count":)", out))) : out;
@@ -57,6 +71,13 @@ void RowWriter::add(const Rows& rows) {
     for (size_t i = 0; i < rows.size; ++i) add_grouped(rows.texts[i], rows.payload_of(i));
   } else if (rows.lane == Lane::kBytes) {
     for (size_t i = 0; i < rows.size; ++i) add_text(rows.texts[i], rows.payload_of(i));
+  } else if (format_.style == Style::kTagged) {
+    for (size_t i = 0; i < rows.size; ++i) {
+      reserve(kMaxFrameBytes);
+      at_ = begin_row(rows.payload_of(i), at_);
+      write_field("key", Number{rows.lane, rows.integers[i]});
+      end_row();
+    }
   } else if (rows.lane == Lane::kIpv4) {
     add_numbers(rows, [](uint64_t key, char* out) { return write_ipv4(key, out); });
   } else if (is_negative(rows.lane)) {
@@ -172,7 +193,12 @@ void RowWriter::write_field(std::string_view name, const Value& value) {
     at_ = write_text("\",", at_);
     return;
   }
+  if (format_.style == Style::kTagged) {
+    reserve(kMaxFrameBytes);
+    at_ = write_tag(name.front(), value.head.size() + value.tail.value_or(Tail{}).size, at_);
+  }
   write_in_pieces(value, [&](std::string_view piece, char* out) {
+    if (format_.style == Style::kTagged) return write_text(piece, out);
     if (format_.style == Style::kPlain)
       return value.is_escaped ? escape_separators(piece, out) : write_text(piece, out);
     std::array<char, 2 * kMaxRowKeyBytes> escaped;
@@ -211,6 +237,9 @@ void RowWriter::write_in_pieces(const Value& value, Write write_piece) {
 }
 
 void write_row_count(uint64_t count, RowFormat format, ByteSink& sink) {
+  if (std::array<char, kMaxFrameBytes> row; format.style == Style::kTagged) {
+    return sink.write({row.data(), write_text("\n", write_tagged_count(count, row.data()))});
+  }
   sink.write(format.style == Style::kJson ? fmt::format("{{\"count\":{}}}\n", count)
                                           : fmt::format("{}\n", count));
 }

@@ -4,27 +4,12 @@
 #include <span>
 
 #include "host/output/byte_sink.hpp"
+#include "host/output/row_format.hpp"
 #include "kernels/long_keys.hpp"
 #include "kernels/parse.hpp"
 #include "kernels/rows.hpp"
 
 namespace bitsift {
-
-enum class Style : uint8_t {
-  kPlain,     // keys as they were read
-  kTerminal,  // with control bytes escaped
-  kJson,      // JSON Lines
-};
-
-struct RowFormat {
-  Style style = Style::kPlain;
-  char row_end = '\n';  // not of JSON
-
-  // The engine sets these.
-  bool has_groups = false;    // each key is a group, and then the key unless the row only counts the group
-  bool escapes_keys = false;  // their backslashes, tabs and line ends
-  bool escapes_groups = false;
-};
 
 // Prints rows into a buffer, which goes to the sink when it is full.
 class RowWriter final : public RowSink {

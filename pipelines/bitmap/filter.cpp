@@ -4,7 +4,7 @@
 #include "host/bitmap/chunk_map.hpp"
 #include "host/bitmap/queries.hpp"
 #include "host/error.hpp"
-#include "pipelines/bitmap_jobs.hpp"
+#include "pipelines/bitmap/parts.hpp"
 #include "pipelines/engine/selection.hpp"
 
 namespace bitsift {
@@ -75,7 +75,7 @@ class InFile final : public Judge {
 
 uint64_t input_bytes(const Job& job) {
   uint64_t total = 0;
-  for (const Input& input : job.inputs) total += list_files(input.path).bytes.value_or(kUnknownInputBytes);
+  for (const Input& input : job.inputs) total += list_files(input).bytes.value_or(kUnknownInputBytes);
   return total;
 }
 

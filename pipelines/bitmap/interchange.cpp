@@ -41,8 +41,9 @@ Stats import_bitmap(const Job& job, BitmapFormat format, BitmapType type, const 
   });
 }
 
-Stats export_bitmap(const Job& job, BitmapFormat format, const BitmapFile& file, ByteSink& out) {
+Stats export_bitmap(const Job& job, BitmapFormat format, const std::string& path, ByteSink& out) {
   return run_alone(job, [&] {
+    const BitmapFile file = open_bitmap(job, path);
     if (format == BitmapFormat::kRedis) return write_redis(file, out);
     write_roaring(width_of(format), file, memory_left(job, file.footprint(), kLeastRoaringBytes), out);
   });

@@ -2,7 +2,7 @@
 
 // The keys of a job's inputs as the values of a bitmap.
 
-#include "pipelines/bitmap_jobs.hpp"
+#include "pipelines/bitmap/parts.hpp"
 
 namespace bitsift {
 

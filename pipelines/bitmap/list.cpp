@@ -4,7 +4,10 @@
 
 namespace bitsift {
 
-Stats list_bitmap(const Job& job, const BitmapFile& file, ValueRange range, ByteSink& out) {
+Stats list_bitmap(const Job& job, const std::string& path, const std::vector<std::string>& words,
+                  ByteSink& out) {
+  const BitmapFile file = open_bitmap(job, path);
+  const ValueRange range = parse_range(file.type(), words);
   // The plan's own output buffers take at most a quarter of the memory.
   const uint64_t shared = 2 * file.footprint() + job.resources.memory_or_default() / 4;
   Engine engine(job_for_threads(job, shared, kMostBlockBytes + sizeof(uint16_t) * kChunkValues));

@@ -2,11 +2,17 @@
 
 // What the jobs on saved bitmaps share: their memory, and working on parts of the key space in parallel.
 
+#include "host/bitmap/combine.hpp"
 #include "host/output/turnstile.hpp"
 #include "pipelines/bitmap_jobs.hpp"
 #include "pipelines/engine/engine.hpp"
 
 namespace bitsift {
+
+// Opens a bitmap for a job, and fails if even its directory is too much for the job's memory.
+BitmapFile open_bitmap(const Job& job, const std::string& path);
+// Runs a step that needs one thread and little memory, and returns its figures.
+Stats run_alone(const Job& job, const std::function<void()>& step);
 
 // The job's memory less the process itself and `taken`. Fails if that leaves less than `least`.
 uint64_t memory_left(const Job& job, uint64_t taken, uint64_t least = 0);

@@ -60,16 +60,16 @@ bool Dealer::deal(Piece& piece, const std::function<void()>& before_lease) {
 
 std::shared_ptr<Source> Dealer::open(const Piece& piece, size_t decoder_bytes) const {
   return std::make_shared<Source>(
-      *piece.path,
-      SourceOptions{piece.input->key, piece.input->skips_lines ? engine_.job().skip_lines : 0, decoder_bytes,
-                    options_.keeps_order, options_.first_step, engine_.spill_area().directory()});
+      *piece.path, SourceOptions{piece.input->key, piece.input->skips_lines ? engine_.job().skip_lines : 0,
+                                 decoder_bytes, options_.keeps_order, options_.first_step,
+                                 engine_.spill_area().directory(), piece.input->bytes});
 }
 
 void Dealer::begin_file(Piece& piece) {
   const Plan& plan = engine_.plan();
   const bool is_whole = piece.share.size() == kWholeFile.size();
   // The last file is shared out, as no other would keep the workers busy.
-  if (is_whole && !options_.keeps_order && plan.side_decoders > 0 && has_next_file()) {
+  if (is_whole && !piece.input->bytes && !options_.keeps_order && plan.side_decoders > 0 && has_next_file()) {
     const std::optional<size_t> needed = foresee_decoder_bytes(*piece.path);
     if (needed && *needed <= plan.side_decoder_bytes) return;
   }

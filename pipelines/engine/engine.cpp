@@ -27,7 +27,7 @@ std::vector<FileSet> list_inputs(const Job& job) {
     if (input.key.by.empty() != job.inputs.back().key.by.empty() && input.skips_lines) {
       fail("either all inputs have groups, or none");
     }
-    files.push_back(list_files(input.path));
+    files.push_back(list_files(input));
   }
   if (job.resources.cluster != nullptr) agree_on_files(*job.resources.cluster, files);
   return files;
@@ -72,7 +72,8 @@ Plan plan_for(const Job& job, const std::vector<FileSet>& files, const Backend::
   size_t files_to_foresee = 1000;  // more would slow the start, and are seldom different
   for (const FileSet& set : files) {
     demand.other_bytes += set.footprint() + sizeof set;
-    for (size_t i = 0; set.bytes && i < set.paths.size() && files_to_foresee > 0; ++i, --files_to_foresee) {
+    for (size_t i = 0; set.bytes && !set.is_in_memory && i < set.paths.size() && files_to_foresee > 0;
+         ++i, --files_to_foresee) {
       const std::optional<size_t> decoder_bytes = foresee_decoder_bytes(set.paths[i]);
       demand.decoder_bytes = std::max(demand.decoder_bytes, decoder_bytes.value_or(0));
       demand.compressed_files += decoder_bytes.has_value();
@@ -101,6 +102,11 @@ std::string temp_dir_for(const Resources& given) {
 }
 
 }  // namespace
+
+FileSet list_files(const Input& input) {
+  return input.bytes ? FileSet{{input.path}, input.bytes->size(), {input.bytes->size()}, true}
+                     : list_files(input.path);
+}
 
 uint64_t Resources::memory_or_default() const {
   return memory ? *memory : std::max(kMinMemory, default_memory(machine_of(*this)).value);

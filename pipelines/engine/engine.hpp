@@ -7,12 +7,16 @@
 #include <mutex>
 
 #include "host/input/files.hpp"
+#include "host/memory/plan.hpp"
+#include "host/output/row_writer.hpp"
 #include "host/store/store.hpp"
 #include "host/store/tail_store.hpp"
 #include "kernels/cpu/reducers.hpp"
 #include "pipelines/jobs.hpp"
 
 namespace bitsift {
+
+FileSet list_files(const Input& input);
 
 // What one thread works with. Nothing here is shared, so nothing needs a lock.
 struct Worker {

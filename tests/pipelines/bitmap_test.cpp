@@ -120,7 +120,10 @@ TEST_P(Bitmaps, AnswerQuestionsAboutRanges) {
     const ValueRange range = round == 0 ? ValueRange{} : random_range(random, all);
     const Values values = within(all, range);
     EXPECT_EQ(count_values(file, range), values.size());
-    EXPECT_SAME_TEXT(output_of([&](ByteSink& to) { return list_bitmap(job, file, range, to); }),
+    EXPECT_SAME_TEXT(output_of([&](ByteSink& to) {
+                       return list_bitmap(job, scratch.path("b"),
+                                          {fmt::to_string(range.low), fmt::to_string(range.high)}, to);
+                     }),
                      lines_of(values));
     EXPECT_TRUE(first_present(file, range) == (values.empty() ? std::nullopt : std::optional(values[0])));
 
@@ -222,7 +225,7 @@ TEST_P(Bitmaps, GoThroughRoaringAndAreNoLarger) {
   const Values values =
       random_values(random, format == BitmapFormat::kRoaring ? kNarrowValues : ValueRange{0});
   const BitmapFile file(save(scratch, "b", values));
-  export_bitmap(job, format, file, out);
+  export_bitmap(job, format, scratch.path("b"), out);
   import_bitmap(job, format, BitmapType::kInteger, scratch.write("roaring", out.text), scratch.path("back"));
   EXPECT_TRUE(scratch.read("back") == scratch.read("b"));
   EXPECT_LE(file.saved().file_bytes(), out.text.size() * 101 / 100 + 110);

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "host/output/byte_sink.hpp"
+#include "pipelines/answers.hpp"
 
 namespace bitsift::test {
 
@@ -36,10 +36,5 @@ std::string sort_lines(const std::string& text);
 
 // Where two long outputs first differ, or nothing if they do not.
 std::string first_difference(const std::string& actual, const std::string& expected);
-
-struct StringSink final : ByteSink {
-  void write(std::string_view bytes) override { text += bytes; }
-  std::string text;
-};
 
 }  // namespace bitsift::test

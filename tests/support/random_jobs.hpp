@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "host/memory/plan.hpp"
 #include "pipelines/backends.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/random_keys.hpp"
