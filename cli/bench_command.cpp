@@ -46,11 +46,11 @@ class Bench final : public Command {
   bool json_ = false;
 };
 
-constexpr CommandInfo kCommand{"bench", "Time each kernel and job on every backend",
+constexpr CommandInfo kBenchCommand{"bench", "Time each kernel and job on every backend",
                                "bench --html report.html", make_command<Bench>};
 
 }  // namespace
 
-std::span<const CommandInfo> bench_commands() { return {&kCommand, 1}; }
+std::span<const CommandInfo> bench_commands() { return {&kBenchCommand, 1}; }
 
 }  // namespace bitsift::cli

@@ -15,7 +15,7 @@ namespace {
 constexpr Choices<BitmapFormat, 3> kFormats = {{{"redis", BitmapFormat::kRedis},
                                                 {"roaring", BitmapFormat::kRoaring},
                                                 {"roaring64", BitmapFormat::kRoaring64}}};
-constexpr Choices<BitmapType, 2> kTypes = {{{"int", BitmapType::kInteger}, {"ip", BitmapType::kIpv4}}};
+constexpr Choices<BitmapType, 2> kBitmapTypes = {{{"int", BitmapType::kInteger}, {"ip", BitmapType::kIpv4}}};
 // The complement is no BitmapOp.
 constexpr Choices<std::optional<BitmapOp>, 6> kOps = {{{"and", BitmapOp::kAnd},
                                                        {"or", BitmapOp::kOr},
@@ -60,7 +60,7 @@ class BitmapCommand : public Command {
   std::string path;
 };
 
-class Build final : public BitmapCommand {
+class BitmapBuild final : public BitmapCommand {
   void define_own(Options& options) override {
     common.define_files(options);
     define_new_bitmap(options).required = true;
@@ -115,7 +115,7 @@ class Query : public BitmapCommand {
   std::vector<std::string> range_words;
 };
 
-class Count final : public Query {
+class BitmapCount final : public Query {
   void define_own(Options& options) override {
     Query::define_own(options);
     define_pair(options, "--bytes", "START END", "Count in these bytes, as Redis BITCOUNT does", bytes_);
@@ -172,7 +172,7 @@ class List final : public BitmapCommand {
   std::vector<std::string> range_;
 };
 
-class Info final : public BitmapCommand {
+class BitmapInfo final : public BitmapCommand {
   void define_own(Options& options) override {
     define_bitmap(options);
     options.flag("--check", checks_, "Read and check every block first");
@@ -239,7 +239,7 @@ class Import final : public BitmapCommand {
   void define_own(Options& options) override {
     options.operand("FILE", from_, "The file to read; - is standard input").required = false;
     options.choice("--as", format_, kFormats, "Its format").required = true;
-    options.choice("--type", type_, kTypes, "What its values are (default int)");
+    options.choice("--type", type_, kBitmapTypes, "What its values are (default int)");
     define_new_bitmap(options).required = true;
   }
   Stats answer(const Job& job, ByteSink& /*out*/) override {
@@ -265,9 +265,9 @@ class Export final : public BitmapCommand {
   BitmapFormat format_ = BitmapFormat::kRedis;
 };
 
-constexpr auto kCommands = std::to_array<CommandInfo>({
+constexpr auto kBitmapCommands = std::to_array<CommandInfo>({
     {"bitmap", "Saved sets of integers or IPv4 addresses", "bitmap build ids.txt -o ids.bitmap"},
-    {"bitmap build", "Save the keys as a bitmap", "bitmap build ids.txt -o ids.bitmap", make_command<Build>},
+    {"bitmap build", "Save the keys as a bitmap", "bitmap build ids.txt -o ids.bitmap", make_command<BitmapBuild>},
     {"bitmap get", "Print 1 or 0 for each value", "bitmap get ids.bitmap 13 4000000000",
      make_command<Access, BitAction::kGet>},
     {"bitmap set", "Add values, and print each previous bit", "bitmap set online.bitmap 1003",
@@ -275,12 +275,12 @@ constexpr auto kCommands = std::to_array<CommandInfo>({
     {"bitmap clear", "Remove values, and print each previous bit", "bitmap clear online.bitmap 1003",
      make_command<Access, BitAction::kClear>},
     {"bitmap count", "The number of values", "bitmap count check-ins.bitmap --range 1 31",
-     make_command<Count>},
+     make_command<BitmapCount>},
     {"bitmap first", "The least value", "bitmap first --clear seats.bitmap", make_command<First>},
     {"bitmap streak", "The length and start of the longest run", "bitmap streak check-ins.bitmap",
      make_command<Streak>},
     {"bitmap list", "Every value, in order", "bitmap list ids.bitmap", make_command<List>},
-    {"bitmap info", "The type, count, extent and size", "bitmap info ids.bitmap", make_command<Info>},
+    {"bitmap info", "The type, count, extent and size", "bitmap info ids.bitmap", make_command<BitmapInfo>},
     {"bitmap op", "Combine bitmaps", "bitmap op or monday.bitmap tuesday.bitmap -o either.bitmap",
      make_command<Op>},
     {"bitmap import", "Read a Redis or Roaring bitmap",
@@ -291,6 +291,6 @@ constexpr auto kCommands = std::to_array<CommandInfo>({
 
 }  // namespace
 
-std::span<const CommandInfo> bitmap_commands() { return kCommands; }
+std::span<const CommandInfo> bitmap_commands() { return kBitmapCommands; }
 
 }  // namespace bitsift::cli

@@ -186,7 +186,7 @@ class Convert final : public Command {
   Resources resources_;
 };
 
-constexpr auto kCommands = std::to_array<CommandInfo>({
+constexpr auto kBloomCommands = std::to_array<CommandInfo>({
     {"bloom", "Bloom filters: small saved sets with a chosen rate of false positives",
      "bloom build seen.txt -o seen.bloom"},
     {"bloom build", "Save a filter of the keys", "bloom build --fpr 0.001 seen.txt -o seen.bloom",
@@ -211,6 +211,6 @@ constexpr auto kCommands = std::to_array<CommandInfo>({
 
 }  // namespace
 
-std::span<const CommandInfo> bloom_commands() { return kCommands; }
+std::span<const CommandInfo> bloom_commands() { return kBloomCommands; }
 
 }  // namespace bitsift::cli

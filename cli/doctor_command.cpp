@@ -189,11 +189,11 @@ class Doctor final : public Command {
   bool json_ = false;
 };
 
-constexpr CommandInfo kCommand{"doctor", "This machine's limits and GPUs, and a check of each backend",
+constexpr CommandInfo kDoctorCommand{"doctor", "This machine's limits and GPUs, and a check of each backend",
                                "doctor --backend gpu", make_command<Doctor>};
 
 }  // namespace
 
-std::span<const CommandInfo> doctor_commands() { return {&kCommand, 1}; }
+std::span<const CommandInfo> doctor_commands() { return {&kDoctorCommand, 1}; }
 
 }  // namespace bitsift::cli

@@ -74,11 +74,11 @@ class Gen final : public Command {
   Resources resources_;
 };
 
-constexpr CommandInfo kCommand{"gen", "Seeded test data with known answers",
+constexpr CommandInfo kGenCommand{"gen", "Seeded test data with known answers",
                                "gen log --rows 10M -o access.log", make_command<Gen>};
 
 }  // namespace
 
-std::span<const CommandInfo> gen_commands() { return {&kCommand, 1}; }
+std::span<const CommandInfo> gen_commands() { return {&kGenCommand, 1}; }
 
 }  // namespace bitsift::cli

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "datagen/quantity.hpp"
+#include "host/memory/plan.hpp"
 #include "host/output/output_file.hpp"
 #include "host/size.hpp"
 #include "pipelines/cluster/cluster.hpp"

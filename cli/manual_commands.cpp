@@ -202,7 +202,7 @@ class Manual final : public Command {
   void run(Console& /*console*/) override { OutputFile("").write(manual_page()); }
 };
 
-constexpr auto kCommands = std::to_array<CommandInfo>({
+constexpr auto kManualCommands = std::to_array<CommandInfo>({
     {"completions", "A script with which a shell completes commands and options",
      "completions bash > ~/.bitsift.bash", make_command<Completions>},
     {"manual", "The manual page", "manual | man -l -", make_command<Manual>},
@@ -210,6 +210,6 @@ constexpr auto kCommands = std::to_array<CommandInfo>({
 
 }  // namespace
 
-std::span<const CommandInfo> manual_commands() { return kCommands; }
+std::span<const CommandInfo> manual_commands() { return kManualCommands; }
 
 }  // namespace bitsift::cli

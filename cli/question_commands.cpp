@@ -85,7 +85,7 @@ class Sets final : public Question {
   Approximation approximation_{0.01};
 };
 
-constexpr auto kCommands = std::to_array<CommandInfo>({
+constexpr auto kQuestionCommands = std::to_array<CommandInfo>({
     {"top", "The most frequent keys, with their counts", "top -k 20 -f 1 access.log", make_command<Top>},
     {"count", "Every key with its count", "count -f 9 access.log", make_command<Count>},
     {"distinct", "Each key once", "distinct --count -f 1 logs/", make_command<Distinct>},
@@ -100,6 +100,6 @@ constexpr auto kCommands = std::to_array<CommandInfo>({
 
 }  // namespace
 
-std::span<const CommandInfo> question_commands() { return kCommands; }
+std::span<const CommandInfo> question_commands() { return kQuestionCommands; }
 
 }  // namespace bitsift::cli

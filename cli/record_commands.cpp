@@ -50,7 +50,7 @@ class Filter final : public Command {
   bool inverts_ = false;
 };
 
-constexpr auto kCommands = std::to_array<CommandInfo>({
+constexpr auto kRecordCommands = std::to_array<CommandInfo>({
     {"dedup", "The first record of each key, in input order", "dedup --key email customers.csv",
      make_command<Dedup>},
     {"filter", "The records whose key is in a set, in input order",
@@ -59,6 +59,6 @@ constexpr auto kCommands = std::to_array<CommandInfo>({
 
 }  // namespace
 
-std::span<const CommandInfo> record_commands() { return kCommands; }
+std::span<const CommandInfo> record_commands() { return kRecordCommands; }
 
 }  // namespace bitsift::cli

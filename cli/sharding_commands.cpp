@@ -118,7 +118,7 @@ class PlanMoves final : public Placing {
   std::string to_;
 };
 
-constexpr auto kCommands = std::to_array<CommandInfo>({
+constexpr auto kShardingCommands = std::to_array<CommandInfo>({
     {"split", "Deal records to files, equal keys to the same", "split -f 1 access.log --parts 16 -o parts",
      make_command<Split>},
     {"ring", "Place keys on nodes by consistent hashing", "ring locate --nodes caches.txt keys.txt"},
@@ -130,6 +130,6 @@ constexpr auto kCommands = std::to_array<CommandInfo>({
 
 }  // namespace
 
-std::span<const CommandInfo> sharding_commands() { return kCommands; }
+std::span<const CommandInfo> sharding_commands() { return kShardingCommands; }
 
 }  // namespace bitsift::cli

@@ -6,9 +6,9 @@
 namespace bitsift {
 namespace {
 
-class RowReader final : public ByteSink {
+class TaggedRows final : public ByteSink {
  public:
-  explicit RowReader(const std::function<void(const Row&)>& take) : take_(take) {}
+  explicit TaggedRows(const std::function<void(const Row&)>& take) : take_(take) {}
 
   void write(std::string_view bytes) override {
     if (!unread_.empty()) bytes = unread_ += bytes;
@@ -48,7 +48,7 @@ class RowReader final : public ByteSink {
 Stats for_each_row(Job job, const std::function<Stats(const Job&, ByteSink&)>& question,
                    const std::function<void(const Row&)>& take) {
   job.format = {Style::kTagged};
-  RowReader reader(take);
+  TaggedRows reader(take);
   return question(job, reader);
 }
 

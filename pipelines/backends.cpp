@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/error.hpp"
+#include "host/memory/plan.hpp"
 #include "host/size.hpp"
 #include "kernels/cpu/backend.hpp"
 #include "kernels/gpu/backend.hpp"

@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "bench/builtin/setup.hpp"
+#include "host/memory/plan.hpp"
 #include "host/error.hpp"
 #include "host/machine.hpp"
 #include "host/size.hpp"

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <limits>
 
+#include "host/memory/plan.hpp"
 #include "bench/builtin/report.hpp"
 #include "pipelines/jobs.hpp"
 

@@ -6,6 +6,7 @@
 #include "cli/command_line.hpp"
 #include "cli/mpi/mpi_transport.hpp"
 #include "cli/process.hpp"
+#include "host/memory/plan.hpp"
 #include "host/machine.hpp"
 #include "pipelines/cluster/cluster.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "host/input/codecs/codec.hpp"
-#include "host/input/codecs/lookahead.hpp"
+#include "host/input/codecs/packed_input.hpp"
 #include "host/input/decoders.hpp"
 #include "host/size.hpp"
 
@@ -19,7 +19,7 @@ class DecompressedStream : public ByteStream {
         codec_(format.make_codec()),
         packed_(std::move(source)),
         name_(std::move(name)),
-        codec_memory_(memory_limit - std::min(memory_limit, Lookahead::kCapacity)) {}
+        codec_memory_(memory_limit - std::min(memory_limit, PackedInput::kCapacity)) {}
 
   size_t read(std::span<char> into) override {
     try {
@@ -27,7 +27,7 @@ class DecompressedStream : public ByteStream {
     } catch (const CodecDamage& damage) {
       fail("{}: damaged {} file ({}); get a fresh copy", name_, format_.name, damage.cause);
     } catch (const CodecShortOfMemory& shortage) {
-      const uint64_t needed = shortage.needed_bytes + Lookahead::kCapacity;
+      const uint64_t needed = shortage.needed_bytes + PackedInput::kCapacity;
       throw DecoderMemoryError(
           fmt::format("{}: its {} window needs {} of memory", name_, format_.name, format_size(needed)),
           needed);
@@ -75,7 +75,7 @@ class DecompressedStream : public ByteStream {
 
   const PackedFormat& format_;
   std::unique_ptr<Codec> codec_;
-  Lookahead packed_;
+  PackedInput packed_;
   std::string name_;
   uint64_t codec_memory_;
   bool in_member_ = false;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "host/input/codecs/lookahead.hpp"
+#include "host/input/codecs/packed_input.hpp"
 #include "host/input/decoders.hpp"
 
 namespace bitsift {
@@ -65,11 +65,11 @@ class Utf8Stream : public ByteStream {
   }
 
   Encoding encoding_;
-  Lookahead wide_;
+  PackedInput wide_;
   std::string name_;
   iconv_t converter_;
   // Room for all that one conversion can give: two bytes become at most three.
-  std::array<char, Lookahead::kCapacity / 2 * 3> converted_;
+  std::array<char, PackedInput::kCapacity / 2 * 3> converted_;
   std::string_view ready_;
   uint64_t line_ = 1;
 };

@@ -29,7 +29,7 @@ SavedReader open(const std::string& path, const Resources& resources) {
   return {path, SavedKind::kBloomFilter, resources.temp_dir.value_or("")};
 }
 
-OwnedBloom load(const SavedReader& file, const Resources& resources) {
+OwnedBloom load_filter(const SavedReader& file, const Resources& resources) {
   check_room(read_bloom_terms(file), file.name(), resources);
   return {file, std::min(kMostReaders, resources.threads_or_default())};
 }
@@ -42,7 +42,7 @@ void merge_blooms(const std::vector<std::string>& paths, const std::string& out,
     return std::filesystem::equivalent(path, out, missing);
   });
   SavedWriter writer(out, SavedKind::kBloomFilter, is_update ? SaveMode::kUpdate : SaveMode::kReplace);
-  const OwnedBloom merged = load(open(paths.at(0), resources), resources);
+  const OwnedBloom merged = load_filter(open(paths.at(0), resources), resources);
   cpu::Bloom cells(merged.view());
   std::vector<uint64_t> room(kMostSavedBlockBytes / sizeof(uint64_t));
   for (const std::string& path : std::span(paths).subspan(1)) {
@@ -61,7 +61,7 @@ void merge_blooms(const std::vector<std::string>& paths, const std::string& out,
 }
 
 BloomInfo describe_bloom(const std::string& path, const Resources& resources) {
-  const OwnedBloom filter = load(open(path, resources), resources);
+  const OwnedBloom filter = load_filter(open(path, resources), resources);
   return info_of(filter.terms(), take_census(filter.view()));
 }
 
@@ -92,7 +92,7 @@ void export_guava(const std::string& path, std::optional<BloomKey> key, const st
          name_of(terms.key));
   }
   OutputFile sink(out);
-  write_guava(load(file, resources), sink);
+  write_guava(load_filter(file, resources), sink);
   sink.commit();
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 // "BZh", a level, then the mark of a block or of the end. Up to there a block is plain ASCII, so this goes on
 // to the top bits of its origin: being below 900,000, that puts a control byte where text has none.
-bool may_start(std::string_view head) {
+bool may_start_bzip2(std::string_view head) {
   constexpr size_t kLevelAt = 3;
   constexpr size_t kOriginAt = 14;
   constexpr int kMostOriginByte = 900'000 >> 17;
@@ -50,7 +50,7 @@ class Bzip2Codec : public Codec {
 }  // namespace
 
 const PackedFormat bzip2_format{.name = "bzip2",
-                                .may_start = may_start,
+                                .may_start = may_start_bzip2,
                                 .shortest_proof = 10,
                                 .pads_between_members = false,
                                 .make_codec = make_codec<Bzip2Codec>};

@@ -5,7 +5,7 @@
 namespace bitsift {
 namespace {
 
-bool may_start(std::string_view head) { return agrees_with(head, "\x1f\x8b\x08"); }
+bool may_start_gzip(std::string_view head) { return agrees_with(head, "\x1f\x8b\x08"); }
 
 class GzipCodec : public Codec {
  public:
@@ -43,7 +43,7 @@ class GzipCodec : public Codec {
 }  // namespace
 
 const PackedFormat gzip_format{.name = "gzip",
-                               .may_start = may_start,
+                               .may_start = may_start_gzip,
                                .shortest_proof = 2,
                                .pads_between_members = false,
                                .make_codec = make_codec<GzipCodec>};

@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-bool may_start(std::string_view head) { return agrees_with(head, "\3757zXZ\0"sv); }
+bool may_start_xz(std::string_view head) { return agrees_with(head, "\3757zXZ\0"sv); }
 
 class XzCodec : public Codec {
  public:
@@ -48,7 +48,7 @@ class XzCodec : public Codec {
 }  // namespace
 
 const PackedFormat xz_format{.name = "xz",
-                             .may_start = may_start,
+                             .may_start = may_start_xz,
                              .shortest_proof = 4,
                              .pads_between_members = true,
                              .make_codec = make_codec<XzCodec>};

@@ -13,7 +13,7 @@ constexpr std::string_view kFrameMagic = "\x28\xb5\x2f\xfd";
 // The tables and block buffers that the library holds beside the window.
 constexpr uint64_t kOverheadBytes = 640 << 10;
 
-bool may_start(std::string_view head) {
+bool may_start_zstd(std::string_view head) {
   const bool may_be_skippable = (head.front() & 0xf0) == 0x50 && agrees_with(head.substr(1), "\x2a\x4d\x18");
   return may_be_skippable || agrees_with(head, kFrameMagic);
 }
@@ -70,7 +70,7 @@ class ZstdCodec : public Codec {
 }  // namespace
 
 const PackedFormat zstd_format{.name = "zstd",
-                               .may_start = may_start,
+                               .may_start = may_start_zstd,
                                .shortest_proof = 4,
                                .pads_between_members = false,
                                .make_codec = make_codec<ZstdCodec>};

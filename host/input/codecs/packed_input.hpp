@@ -10,11 +10,11 @@
 namespace bitsift {
 
 // The bytes of a stream that have been read but not yet used.
-class Lookahead {
+class PackedInput {
  public:
   static constexpr size_t kCapacity = 128 << 10;
 
-  explicit Lookahead(std::unique_ptr<ByteStream> source) : source_(std::move(source)) {}
+  explicit PackedInput(std::unique_ptr<ByteStream> source) : source_(std::move(source)) {}
 
   std::string_view bytes() const { return {buffer_.get() + begin_, end_ - begin_}; }
   void consume(size_t count) { begin_ += count; }
