@@ -47,7 +47,7 @@ class Bench final : public Command {
 };
 
 constexpr CommandInfo kBenchCommand{"bench", "Time each kernel and job on every backend",
-                               "bench --html report.html", make_command<Bench>};
+                                    "bench --html report.html", make_command<Bench>};
 
 }  // namespace
 

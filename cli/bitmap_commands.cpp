@@ -267,7 +267,8 @@ class Export final : public BitmapCommand {
 
 constexpr auto kBitmapCommands = std::to_array<CommandInfo>({
     {"bitmap", "Saved sets of integers or IPv4 addresses", "bitmap build ids.txt -o ids.bitmap"},
-    {"bitmap build", "Save the keys as a bitmap", "bitmap build ids.txt -o ids.bitmap", make_command<BitmapBuild>},
+    {"bitmap build", "Save the keys as a bitmap", "bitmap build ids.txt -o ids.bitmap",
+     make_command<BitmapBuild>},
     {"bitmap get", "Print 1 or 0 for each value", "bitmap get ids.bitmap 13 4000000000",
      make_command<Access, BitAction::kGet>},
     {"bitmap set", "Add values, and print each previous bit", "bitmap set online.bitmap 1003",

@@ -190,7 +190,7 @@ class Doctor final : public Command {
 };
 
 constexpr CommandInfo kDoctorCommand{"doctor", "This machine's limits and GPUs, and a check of each backend",
-                               "doctor --backend gpu", make_command<Doctor>};
+                                     "doctor --backend gpu", make_command<Doctor>};
 
 }  // namespace
 

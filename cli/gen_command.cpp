@@ -75,7 +75,7 @@ class Gen final : public Command {
 };
 
 constexpr CommandInfo kGenCommand{"gen", "Seeded test data with known answers",
-                               "gen log --rows 10M -o access.log", make_command<Gen>};
+                                  "gen log --rows 10M -o access.log", make_command<Gen>};
 
 }  // namespace
 

@@ -9,7 +9,8 @@
 namespace bitsift {
 namespace {
 
-// Of the budget, for address ranges.
+// For address ranges: this part of the budget past what the least plan needs.
+constexpr uint64_t kLeastPlanBytes = 48 * kMiB;
 constexpr uint64_t kRangesShare = 32;
 
 // A list with a key on each line.
@@ -24,13 +25,15 @@ class KeyList {
   // From the job's first input.
   void read(Ledger& ledger) {
     const KeySpec& spec = engine_.job().inputs.front().key;
-    const bool is_of_addresses = spec.type == KeyType::kIp || spec.type == KeyType::kIpOrName;
-    const bool may_have_ranges = is_of_addresses || (spec.type == KeyType::kAuto && !spec.prefix);
+    const bool is_of_addresses = spec.type == KeyType::kIp || spec.type == KeyType::kIpOrName || spec.prefix;
+    const bool may_have_ranges = is_of_addresses || spec.type == KeyType::kAuto;
     const WorkerSink sink = [this](Worker& worker, const Rows& rows) { add(worker, rows); };
     const auto intake =
         engine_.backend().make_intake(engine_.context({State::kSeen}, engine_.workers().front()));
     Scan scan(engine_, ledger, *intake);
-    scan.read(0, 1, 1, sink, may_have_ranges ? ranges_.gather(is_of_addresses) : nullptr);
+    scan.read(
+        0, 1, 1, sink,
+        may_have_ranges ? ranges_.gather(is_of_addresses, spec.prefix.value_or(NetworkBits{})) : nullptr);
     scan.flush(sink);
     ranges_.seal();
   }
@@ -45,8 +48,10 @@ class KeyList {
         docket.verdicts[rows.payloads[row]] = found[row] != nullptr;
     }
     for (size_t row = 0; !ranges_.empty() && rows.lane >= Lane::kIpv4 && row < rows.size; ++row) {
-      const auto address =
-          rows.lane == Lane::kIpv4 ? Address{rows.integers[row], true} : parse_address(rows.texts[row]);
+      const auto address = rows.lane == Lane::kIpv4
+                               ? Address{rows.integers[row], true}
+                               : parse_address(rows.texts[row].substr(
+                                     0, has_networks_ ? rows.texts[row].find('/') : std::string_view::npos));
       docket.verdicts[rows.payloads[row]] |= address && ranges_.holds(*address);
     }
     if (backlog_.is_open()) backlog_.add(rows, docket);
@@ -63,6 +68,7 @@ class KeyList {
   }
 
   Engine& engine_;
+  const bool has_networks_ = engine_.job().inputs.front().key.prefix.has_value();
   std::mutex mutex_;
   KeyIndex index_;
   AddressRanges ranges_;
@@ -79,6 +85,11 @@ class InList final : public Judge {
 };
 
 Stats filter_by_list(Job job, const std::string& path, bool inverts, ByteSink& out) {
+  for (Input& input : job.inputs) {  // a client's address is compared by value, so the list's must be too
+    KeySpec automatic = input.key;
+    automatic.type = KeyType::kAuto;
+    if (input.key.type == KeyType::kText && key_type(automatic) == KeyType::kIpOrName) input.key = automatic;
+  }
   const KeySpec& key = job.inputs.front().key;
   const KeyType type = key.framing.width() > 0 ? KeyType::kInt : key_type(key);
   job.inputs.insert(
@@ -86,7 +97,8 @@ Stats filter_by_list(Job job, const std::string& path, bool inverts, ByteSink& o
       {path,
        {.framing = {key.framing.line_end, key.framing.split}, .type = type, .prefix = key.prefix},
        false});
-  const uint64_t range_bytes = job.resources.memory_or_default() / kRangesShare;
+  const uint64_t range_bytes =
+      (std::max(job.resources.memory_or_default(), kMinMemory) - kLeastPlanBytes) / kRangesShare;
   Engine engine(on_cpu(std::move(job)), range_bytes);
   Ledger ledger(engine);
   KeyList list(engine, range_bytes);

@@ -3,9 +3,9 @@
 #include <exception>
 
 #include "bench/builtin/setup.hpp"
-#include "host/memory/plan.hpp"
 #include "host/error.hpp"
 #include "host/machine.hpp"
+#include "host/memory/plan.hpp"
 #include "host/size.hpp"
 #include "host/temp_file.hpp"
 #include "kernels/cpu/instruction_set.hpp"

@@ -7,8 +7,8 @@
 #include <chrono>
 #include <limits>
 
-#include "host/memory/plan.hpp"
 #include "bench/builtin/report.hpp"
+#include "host/memory/plan.hpp"
 #include "pipelines/jobs.hpp"
 
 namespace bitsift::bench {

@@ -6,8 +6,8 @@
 #include "cli/command_line.hpp"
 #include "cli/mpi/mpi_transport.hpp"
 #include "cli/process.hpp"
-#include "host/memory/plan.hpp"
 #include "host/machine.hpp"
+#include "host/memory/plan.hpp"
 #include "pipelines/cluster/cluster.hpp"
 
 namespace bitsift::cli {

@@ -21,8 +21,6 @@
 namespace bitsift {
 namespace {
 
-constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
-
 class RangeStream final : public ByteStream {
  public:
   using ReadAt = std::function<void(uint64_t offset, std::span<char> into)>;
@@ -191,7 +189,8 @@ Source::Source(const std::string& path, const SourceOptions& options) : framing_
     is_decoded |=
         decode(stream, [&](auto head, auto& source) { return decode_if_utf16(head, source, name()); });
     if (!framing_.ends_record('\0')) skipped_nuls_ = skip_nuls(*stream);
-    if (stream->peek().starts_with(kUtf8Mark)) stream->skip(kUtf8Mark.size());
+    const std::string_view head = stream->peek();
+    stream->skip(head.size() - without_mark(head).size());
     if (framing_.line_end == '\n' && !framing_.ends_record('\r') && ends_lines_with_cr(stream->peek())) {
       const std::optional<char> prompt_line_end = stream->prompt_line_end();
       stream = std::make_unique<Lookahead>(std::make_unique<ReturnsToNewlines>(std::move(stream)),

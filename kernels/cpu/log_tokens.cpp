@@ -34,6 +34,40 @@ bool begins_with_status(std::string_view rest) {
          (rest.size() > 4 && rest[4] == ' ' && std::ranges::all_of(rest.substr(1, 3), is_digit));
 }
 
+std::string_view take_last_token(std::string_view& text) {
+  text = trim_blanks(text);
+  const std::string_view token = text.substr(text.rfind(' ') + 1);
+  text.remove_suffix(token.size());
+  return token;
+}
+
+// The client, in what comes before the time. An identity and a user, whose name may hold spaces, follow it.
+// Before it may stand a host, or the prefix of a log collector, and it may be the first of a forwarded list.
+std::string_view client_among(std::string_view all) {
+  std::string_view rest = all;
+  take_last_token(rest);
+  if (take_last_token(rest) != "-" && all.find(" - ") != std::string_view::npos)
+    rest = all.substr(0, all.find(" - "));
+  std::string_view client = take_last_token(rest);
+  while (trim_blanks(rest).ends_with(',')) client = take_last_token(rest);
+  const std::string_view first = all.substr(0, all.find(' '));
+  if (first.end() + 1 == client.begin() && !parse_address(client) &&
+      first.find(':') == std::string_view::npos && parse_address(first))
+    return first;
+  return client.empty() || client == "-" ? std::string_view() : client.substr(0, client.find(','));
+}
+
+HWY_INLINE std::string_view find_client(const char* at, const char* end) {
+  const char* const first_end = find_first(at, end, ' ', ',');
+  const char* const time = find_time(at, end);
+  const bool is_usual = time - first_end >= 5 && std::memcmp(first_end, " - ", 3) == 0 && first_end - at > 1;
+  if (time != end) [[likely]] {
+    return is_usual ? std::string_view(at, first_end) : client_among({at, time});
+  }
+  return first_end != end && parse_address({at, first_end}) ? std::string_view(at, first_end)
+                                                            : std::string_view();
+}
+
 class Tokens {
  public:
   HWY_INLINE Tokens(const char* at, const char* end, const TokenPlace& place)
@@ -91,11 +125,13 @@ void find_tokens(const Spans& records, const TokenPlace& given, Spans& values) {
   switch (place.from) {
     case TokenPlace::kStart:
       return for_each_line([&](auto* at, auto* end) HWY_ATTR { return Tokens(at, end, place).find(); });
-    case TokenPlace::kStartOfTimedLine:
-      return for_each_line([&](auto* at, auto* end) HWY_ATTR {
-        const std::string_view token = Tokens(at, end, place).find();
-        if (const char* const time = find_time(at, end); time != end && token.data() < time) return token;
-        return token.end() != end && parse_address(token) ? token : std::string_view();
+    case TokenPlace::kClient:
+      return for_each_line([](auto* at, auto* end) HWY_ATTR { return find_client(at, end); });
+    case TokenPlace::kHost:
+      return for_each_line([](auto* at, auto* end) HWY_ATTR {
+        const char* const first_end = find_first(at, end, ' ');
+        return find_client(at, end).data() == first_end + 1 ? std::string_view(at, first_end)
+                                                            : std::string_view();
       });
     case TokenPlace::kTime:
       return for_each_line([&](auto* at, auto* end)

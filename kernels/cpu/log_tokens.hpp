@@ -11,7 +11,8 @@ namespace bitsift::cpu {
 struct TokenPlace {
   enum From : uint8_t {
     kStart,
-    kStartOfTimedLine,  // a line with no time is junk, unless this token is an address
+    kClient,  // of the common format, whatever stands before it
+    kHost,    // the one token before that
     kTime,
     kBeforeTime,  // just the one
     kFirstQuote,

@@ -2,8 +2,8 @@
 
 // What the ranks settle together at the start and the end of a job.
 
-#include "host/memory/plan.hpp"
 #include "host/input/files.hpp"
+#include "host/memory/plan.hpp"
 #include "pipelines/cluster/cluster.hpp"
 #include "pipelines/jobs.hpp"
 

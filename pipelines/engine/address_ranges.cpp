@@ -6,19 +6,37 @@
 
 namespace bitsift {
 
-cpu::StepPtr AddressRanges::gather(bool is_of_addresses) {
-  return cpu::make_step([this, is_of_addresses](cpu::Batch& batch) {
+namespace {
+
+// Unless the list `is_of_addresses`, a comment needs a blank before it, as 192.0.2.1#53 is a key.
+std::string_view without_comment(std::string_view line, bool is_of_addresses) {
+  const auto* const mark = std::ranges::find_if(line, [](char c) { return c == '#' || c == ';'; });
+  const bool is_comment = is_of_addresses || (mark != line.begin() && is_blank(mark[-1]));
+  return trim_blanks({line.begin(), is_comment ? mark : line.end()});
+}
+
+bool begins_like_address(std::string_view line) {
+  line = trim_blanks(line).substr(0, 5);
+  return !line.empty() && (is_digit(line.front()) || line.find(':') != std::string_view::npos);
+}
+
+}  // namespace
+
+cpu::StepPtr AddressRanges::gather(bool is_of_addresses, NetworkBits prefix) {
+  return cpu::make_step([=, this](cpu::Batch& batch) {
     batch.keep_if([&](size_t row) {
       const std::string_view line = batch.records[row];
-      if (!is_of_addresses && !is_digit(line.front()) &&
-          line.substr(0, 5).find(':') == std::string_view::npos)
-        return true;
-      const auto* const comment = std::ranges::find_if(line, [](char c) { return c == '#' || c == ';'; });
-      const std::string_view entry = trim_blanks({line.begin(), comment});
-      const bool may_be_range = entry.find('/') != std::string_view::npos ||
-                                (!is_of_addresses && comment != line.end() && *comment == '#');
+      if (!is_of_addresses && !begins_like_address(line)) return true;
+      const std::string_view entry = without_comment(line, is_of_addresses);
+      const bool has_comment = entry.end() != trim_blanks(line).end();
+      const bool may_be_range =
+          entry.find('/') != std::string_view::npos || (has_comment && !is_of_addresses);
       const std::optional<AddressRange> range = may_be_range ? parse_address_range(entry) : std::nullopt;
-      if (range) add(*range);
+      if (range) {
+        const __uint128_t hosts =
+            Address{0, range->is_ipv4}.host_mask(range->is_ipv4 ? prefix.ipv4 : prefix.ipv6);
+        add({range->is_ipv4, range->first & ~hosts, range->last | hosts});
+      }
       if (!is_of_addresses) return true;
       if (entry.empty()) return batch.reject_as_no_record();
       if (may_be_range) return !range && batch.reject_bad(row, entry, "is not a CIDR range");

@@ -5,6 +5,7 @@
 
 #include "kernels/address.hpp"
 #include "kernels/cpu/steps.hpp"
+#include "kernels/key_spec.hpp"
 
 namespace bitsift {
 
@@ -15,8 +16,8 @@ class AddressRanges {
   explicit AddressRanges(size_t memory) : most_(memory / sizeof(AddressRange)) {}
 
   // The step that gathers them from the lines of a list. In one that `is_of_addresses`, ranges and comments
-  // are no keys; in any other, each line is a key as well.
-  cpu::StepPtr gather(bool is_of_addresses);
+  // are no keys; in any other, each line is a key as well. Each is widened to whole networks of `prefix`.
+  cpu::StepPtr gather(bool is_of_addresses, NetworkBits prefix);
   // Ends the gathering.
   void seal();
 

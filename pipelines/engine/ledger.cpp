@@ -52,7 +52,7 @@ void Ledger::add(const ScanReport& report) {
   }
   if (file_.records > kFewJunkRecords) {  // no later record could have a key
     const Format& format = start_.reading->format();
-    if (!format.why_no_fields.empty() && !format.may_stand_aside) throw Error(describe_junk_file());
+    if (!format.why_no_fields.empty()) throw Error(describe_junk_file());
   }
   weight_ += report.weight;
   if (weight_ > kUnbounded)
@@ -81,7 +81,7 @@ void Ledger::end_file() {
       summary.first = fmt::format("{}: {}", place(rejects.lines_before_first), rejects.cause);
     summary.count += count;
   };
-  const bool stands_aside = start_.reading->format().may_stand_aside;
+  const bool stands_aside = start_.reading->format().may_stand_aside && file_.keyless.count == file_.records;
   summarise(stands_aside ? aside_ : keyless_, file_.keyless, stands_aside ? 1 : file_.keyless.count);
   summarise(bad_, file_.bad, file_.bad.count);
 

@@ -4,6 +4,7 @@
 
 #include "bench/builtin/bench.hpp"
 #include "host/error.hpp"
+#include "host/memory/plan.hpp"
 #include "pipelines/backends.hpp"
 #include "tests/support/script_case.hpp"
 

@@ -48,15 +48,33 @@ TEST(Logs, EveryLayoutGivesTheSameRequest) {
 TEST(Logs, AFolderMayMixFormatsAndHoldErrorLogs) {
   expect_prints(
       with_clf(R"(mkdir d; clf 192.0.2.1 > d/access.log; clf 192.0.2.1 | gzip > d/access.log.2.gz; : > d/empty
-                            echo '{"remote_addr":"::ffff:192.0.2.1"}' > d/json.log; echo 'Logs, rotated daily' > d/README
+                            echo '{"remote_addr":"::ffff:192.0.2.1"}' > d/json.log; printf 'Logs, rotated daily\nand kept, for a week\n' > d/README
                             seq -f '2025/03/03 10:00:00 [error] 7#7: *%.0f failed, client: 192.0.2.2' 500 > d/error.log
                             bitsift top --key ip d)"),
       "3\t192.0.2.1\n", "left out 1 file with no requests; the first is d/error.log:1");
   expect_fails("seq 500 > a; bitsift top --key ip a", "a:1: \"1\" begins no known log");
-  expect_fails(with_clf("clf a | sed 's/^/Mar 3 10:00:00 host nginx: /' | bitsift top --key ip"),
-               "no known log");
+  expect_fails(with_clf("clf 192.0.2.1 | grep -H GET | bitsift top --key ip"), "no known log");
   expect_fails(with_clf("clf a | bitsift top --key client"),
                "no clf log field \"client\"; use one of: ip, forwarded, time");
+}
+
+TEST(Logs, TheClientIsFoundWhateverStandsBeforeIt) {
+  expect_prints(
+      with_clf(
+          R"(for start in 192.0.2.1 '192.0.2.1, 10.0.0.1' 192.0.2.1,10.0.0.1 'example.com:443 192.0.2.1' '192.0.2.1 example.com' \
+                              'web-1  | 192.0.2.1' 'Mar  3 10:00:00 h nginx[7]: 192.0.2.1' '10.0.0.9:80 192.0.2.1'; do
+                              clf "$start" | tee -a all | bitsift distinct --key ip
+                            done | uniq -c | xargs; bitsift top --key ip all)"),
+      "8 192.0.2.1\n8\t192.0.2.1\n");
+  expect_prints(with_clf("{ seq -f '2025/03/03 10:00:00 [notice] %.0f#1: start' 150; clf 192.0.2.1; } | "
+                         "bitsift top --key ip"),
+                "1\t192.0.2.1\n", "left out 150 records");
+  expect_prints(
+      R"(printf '#Fields: a b c-ip\n1 2 ::1\njunk that is here\n\357\273\277#Software: IIS 8.5\n' | bitsift top --key ip)",
+      "1\t::1\n", "left out 1 record");
+  expect_prints(
+      R"(echo '{"ClientHost":"a","StartUTC":"2025-03-03T23:59:59Z","time":"2025-03-04T00:00:01Z"}' | bitsift count --key ip --by day)",
+      "2025-03-03\t1\ta\n");
 }
 
 TEST(Logs, DamagedLinesCountWhereTheFieldCanBeRead) {
@@ -110,13 +128,18 @@ TEST(Tables, AsSpreadsheetsSaveThem) {
        {R"(id,city\n1,"Rome, IT"\n2,Oslo\n)", R"(sep=;\r\nId;CITY\r\n1;Rome, IT\r\n;\r\n2;"Oslo")",
         R"(City\n\nid\t city \n1\tRome, IT\n2\tOslo\n)",
         R"(Export,,\n,,\nid,city,\n1,"Rome, IT",\n2,Oslo,\n)", R"(id,city\r1,"Rome, IT"\r2,Oslo\r)",
-        R"(id, city\n1, "Rome, IT"\n2, Oslo\n)", R"(Cities\ncity\nRome, IT\n"Oslo"\n)",
+        R"(id, city\n1, "Rome, IT"\n2, Oslo\n)", R"(Our cities\ncity\nRome, IT\n"Oslo"\n)",
+        R"(\357\273\277id,city\n1,"Rome, IT"\n\357\273\277id,city\n2,Oslo\n)",
         R"(made,today\n\nid,city\n1,"Rome, IT"\nid,city\n2,Oslo\n)"}) {
     expect_prints(fmt::format("printf '{}' | bitsift distinct --key city", table), "Oslo\nRome, IT\n");
   }
   expect_prints(R"(printf 'id;GRÖßE\n1;5\n' | bitsift distinct --key größe)", "5\n");
   expect_prints(R"(printf 'a\tb\n"Yes" she said\t1\n' | bitsift distinct --key a)", "\"Yes\" she said\n");
   expect_prints(R"(printf '1,"a,b"\n2,c\n' | bitsift distinct --format csv -f 2)", "a,b\nc\n");
+  expect_prints(R"(printf 'title\nAlien\nHeat, title\n' | bitsift distinct --key title)",
+                "Alien\nHeat, title\n");
+  expect_prints(R"(echo 2025-03-03,a | bitsift count --format csv -f 2 --time 1 --by day)",
+                "2025-03-03\t1\ta\n");
   expect_prints(R"(printf 'day,n\nMon,1\nMon,2\n' | bitsift distinct --count --key n --by day)", "Mon\t2\n");
 }
 
@@ -128,6 +151,8 @@ TEST(Tables, WhatCannotBeReadIsNamed) {
   refuses(R"(a,b\n1,Rome, IT\n)", "--key b", "t:2: .* more cells than the header");
   refuses(R"(a,b\n1,Rome\n2,Oslo\n)", "--key Rome", "no column \"Rome\"; use one of: a, b");
   refuses(R"(a,A,b\n1,2,3\n)", "--key b --where B=1 --by c", "no column \"c\"");
+  refuses(R"(,name,kind\n0,id,x\n1,bob,y\n)", "--key id", "no column \"id\"");
+  refuses(R"(name\nalice\nbob\ncarl\n)", "--key bob", "no table with the column \"bob\"");
   refuses(R"(a,a\n1,2\n)", "--key a", "columns 1 and 2 are both called");
   refuses(R"(a,date\n1,01/02/2025\n)", "--key a --by day", "t:2: \"01/02/2025\" is not a time");
   refuses(R"(a,b\n1,2\n)", "--key a --by day", "name one with --time");
@@ -178,8 +203,8 @@ TEST(Records, HeadersAndDirectives) {
   expect_fails(R"(printf 'n,m\n1,a\n' > a; printf 'm,n\nb,1\n' > b; bitsift dedup --key m a b -o c)",
                "b:1: its columns");
   expect_prints(
-      R"(printf '#Fields: c-ip x\n#Date: 1\na 1\n#Fields: c-ip x\nb 1\n#Fields: x c-ip\n2 a\n2 c\n' | bitsift dedup --key ip)",
-      "#Fields: c-ip x\na 1\nb 1\n#Fields: x c-ip\n2 c\n");
+      R"(printf '#Fields: c-ip x\n#Date: 1\n::a 1\n#Fields: c-ip x\n::b 1\n#Fields: x c-ip\n2 ::a\n2 ::c\n' | bitsift dedup --key ip)",
+      "#Fields: c-ip x\n::a 1\n::b 1\n#Fields: x c-ip\n2 ::c\n");
   expect_prints(R"(printf '\1\0\0\0\2\0\0\0\1\0\0\0' | bitsift dedup --binary u32 | od -An -tu4 | xargs)",
                 "1 2\n");
   expect_prints(R"(printf 'a"\n' | bitsift dedup --json)", R"({"record":"a\""})"
@@ -197,6 +222,8 @@ TEST(Records, ListsOfAddresses) {
                   "9.255.255.255\n11.0.0.0\n");
   }
   expect_prints(files + "bitsift filter --in list --key ip --count --by day log", "2025-03-03\t5\n");
+  expect_prints(files + "bitsift filter --in list --key ip --prefix 24 --count -m 64M log", "5\n");
+  expect_prints(files + "bitsift filter --in list --key ip --type text --count -m 64M log", "5\n");
   expect_prints(files + "bitsift filter --in list -f 1 --type text --count log", "1\n");
   expect_fails(files + "echo 10.0.0.0/33 >> list; bitsift filter --in list --key ip log",
                "list:7: .* not a CIDR range");

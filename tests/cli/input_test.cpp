@@ -13,8 +13,8 @@ TEST(Text, MarksLineEndsAndBlankLinesMakeNoDifference) {
   expect_prints("bitsift top; bitsift count; bitsift once --count", "0\n");
 }
 
-TEST(Text, BareCarriageReturnsAreRefusedWithTheRemedy) {
-  expect_fails(R"(printf 'a\rb\ra\r' > mac; bitsift top mac)", "mac:1: .*CR.*--split");
+TEST(Text, BareCarriageReturnsEndLines) {
+  expect_prints(R"(printf 'a\rb\ra\r' > mac; bitsift top mac)", "2\ta\n1\tb\n");
   expect_prints(R"(printf 'a\rb\ra\r' | bitsift top --split '\r')", "2\ta\n1\tb\n");
 }
 

@@ -6,12 +6,12 @@
 #include <map>
 
 #include "host/error.hpp"
+#include "host/memory/pages.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace bitsift {
 namespace {
 
-constexpr uint64_t kMiB = 1 << 20;
 constexpr std::string_view kV2Mount = "30 1 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n";
 
 // 10,000 MiB available and 64 CPUs, until a test adds limits.

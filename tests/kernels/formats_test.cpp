@@ -197,13 +197,14 @@ TEST(Time, EverySpellingGivesTheSameInstant) {
          {spelt(seconds, "%d/%b/%Y:%H:%M:%S +0000"), spelt(ahead, "%d/%b/%Y:%H:%M:%S +0530"),
           spelt(seconds, "%FT%TZ"), spelt(ahead, "%F %T.000+05:30"), spelt(seconds, "%Y/%m/%d %T UTC"),
           spelt(ahead, "%a, %d %b %Y %T +0530"), spelt(ahead, "%B %-d, %Y %-I:%M:%S %p"),
-          spelt(ahead, "%-d.%-m.%Y %T"), spelt(seconds, "%Y%m%dT%H%M%SZ"), fmt::format("{}", seconds),
-          fmt::format("{}.0", seconds), fmt::format("{}000", seconds), fmt::format("{}000000000", seconds)}) {
+          spelt(ahead, "%-d.%-m.%Y %T"), spelt(seconds, "%Y%m%dT%H%M%SZ"), spelt(ahead, "%Y%m%d%H%M%S"),
+          fmt::format("{}", seconds), fmt::format("{}.0", seconds), fmt::format("{}000", seconds),
+          fmt::format("{}000000000", seconds)}) {
       ASSERT_EQ(parse_time(text, 5 * kHour + kHour / 2), seconds * 1'000'000) << text;
     }
   }
   for (const char* text : {"", "01/02/2025", "2025-02-30", "2025-03-03T25:00", "14:00",
-                           "2025-03-03 14:00 CET", "45719", "3 Foo 2025"}) {
+                           "2025-03-03 14:00 CET", "45719", "2025-062", "3 Foo 2025"}) {
     EXPECT_EQ(parse_time(text, 0), std::nullopt) << text;
   }
 }

@@ -3,6 +3,7 @@
 #include "host/input/formats/log_parts.hpp"
 #include "host/input/formats/pattern.hpp"
 #include "host/input/formats/time.hpp"
+#include "kernels/address.hpp"
 #include "kernels/cpu/log_tokens.hpp"
 
 namespace bitsift {
@@ -20,7 +21,8 @@ enum Trait : uint8_t {
   kSyslogPrefix = 16,  // of any length; and captures, which hold spaces, come before the request
 };
 
-// The number of each token, from 1; 0 where there is none.
+// The number of each token, from 1; 0 where there is none. Of two that fit a file as well, the first is
+// taken.
 struct Layout {
   std::string_view name;
   unsigned client, time, request, status, bytes, referer, agent, forwarded, host;
@@ -30,8 +32,8 @@ struct Layout {
 // clang-format off
 constexpr auto kLayouts = std::to_array<Layout>({
     //        client  time  request  status  bytes  referer  agent  forwarded  host
-    {"clf",        1,    4,       5,      6,     7,       8,     9,        10,    0, kBracketedTime},
     {"vhost",      2,    5,       6,      7,     8,       9,    10,        11,    1, kBracketedTime},
+    {"clf",        1,    4,       5,      6,     7,       8,     9,        10,    0, kBracketedTime},
     {"alb",        4,    2,      13,      9,    12,       0,    14,         0,    0, kClientHasPort | kAbsoluteUrl},
     {"elb",        3,    1,      12,      8,    11,       0,    13,         0,    0, kClientHasPort | kAbsoluteUrl},
     {"s3",         4,    3,       9,     10,    12,      16,    17,         0,   23, kBracketedTime | kRawQuotes},
@@ -45,9 +47,10 @@ FieldPtr token(const Layout& layout, unsigned number) {
   TokenPlace place{TokenPlace::kStart, number - 1, number == layout.request};
   if (has_prefix && (place.is_request || number < layout.time)) {
     place = {place.is_request ? TokenPlace::kFirstQuote : TokenPlace::kBeforeTime, 0, place.is_request};
+  } else if ((layout.traits & kBracketedTime) != 0 && number < layout.time) {
+    place = {number == layout.client ? TokenPlace::kClient : TokenPlace::kHost};
   } else if ((layout.traits & kBracketedTime) != 0) {
-    place.from = number < layout.time ? TokenPlace::kStartOfTimedLine : TokenPlace::kTime;
-    if (number >= layout.time) place.skip = number - layout.time;
+    place = {TokenPlace::kTime, number - layout.time, place.is_request};
   }
   if ((layout.traits & kRawQuotes) != 0) place.before_raw_request = layout.request - layout.time;
   return log_token(place);
@@ -56,6 +59,18 @@ FieldPtr token(const Layout& layout, unsigned number) {
 std::string_view without_port(std::string_view client) {
   const size_t colon = client.rfind(':');
   return colon != std::string_view::npos ? client.substr(0, colon) : std::string_view();
+}
+
+// With a port and no quotes, it is more likely the upstream server, which often comes in the same place.
+std::string_view unless_upstream(std::string_view list) {
+  const bool has_port = list.find('.') != std::string_view::npos && list.find(':') != std::string_view::npos;
+  return has_port && list.data()[-1] != '"' ? std::string_view() : list;
+}
+
+bool may_be_client(std::string_view text) {
+  const auto is_in_name = [](uint8_t c) { return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_'; };
+  return !text.empty() && text != "-" &&
+         (parse_address(text) || text == "unix:" || std::ranges::all_of(text, is_in_name));
 }
 
 // HAProxy's lines on connections have other numbers where those on requests have these.
@@ -77,6 +92,7 @@ LogParts parts_of(const Layout& layout) {
                  at(layout.status), at(layout.bytes),     at(layout.referer),
                  at(layout.agent),  at(layout.forwarded), at(layout.host)};
   if ((layout.traits & kClientHasPort) != 0) parts.client = part_of(parts.client, without_port);
+  if (parts.forwarded_list) parts.forwarded_list = part_of(parts.forwarded_list, unless_upstream);
   if ((layout.traits & kAbsoluteUrl) != 0) parts.host = host_of(parts.field("url"));
   if ((layout.traits & kSyslogPrefix) != 0) {
     parts.status = if_present(parts.request, parts.status);
@@ -98,17 +114,11 @@ size_t lines_that_fit(const Layout& layout, const Spans& lines) {
   const auto times = read(parts.time);
   const auto statuses = read(parts.field("status"));
   const auto requests = read(parts.request);
-  // A user's name may hold spaces, but then the identity between it and the client is as good as always "-".
-  const bool counts_from_start = (layout.traits & (kBracketedTime | kSyslogPrefix)) == kBracketedTime;
-  const auto times_by_count = read(cpu::log_token({TokenPlace::kStart, layout.time - 1}));
-  const auto identities = read(token(layout, layout.client + 1));
+  const auto hosts = read(layout.host == 1 ? parts.host : parts.client);
   size_t count = 0;
   for (size_t row = 0; row < lines.size; ++row) {
-    if (clients->sizes[row] == 0 || (*clients)[row] == "-" || statuses->is_missing(row)) continue;
-    if (requests->is_missing(row) || !parse_time((*times)[row], 0)) continue;
-    const bool is_counted = times_by_count->starts[row] + 1 == times->starts[row];
-    const bool has_spaced_user = layout.client < layout.time && (*identities)[row] == "-";
-    count += !counts_from_start || is_counted || has_spaced_user;
+    const bool has_all = !statuses->is_missing(row) && !requests->is_missing(row) && !hosts->is_missing(row);
+    count += has_all && may_be_client((*clients)[row]) && parse_time((*times)[row], 0);
   }
   return count;
 }
@@ -140,13 +150,21 @@ std::optional<Format> access_log_format(const Head& head, std::string_view insis
                 .is_log = true};
 }
 
-// These lie in the same folder as access logs, and hold no requests.
+// These lie in the same folder as access logs. In a container's output, requests may follow.
 std::optional<Format> error_log_format(const Head& head) {
   static const Pattern nginx_or_apache(
       R"(^(\d{4}/\d\d/\d\d \d\d:\d\d:\d\d \[[a-z]+\] |\[\w{3} \w{3} [ \d]\d \d\d:\d\d:[\d.]+ \d{4}\] \[))");
   if (std::ranges::none_of(head.lines, [](auto line) { return nginx_or_apache.matches(line); }))
     return std::nullopt;
-  return Format{.why_no_fields = "this is a web server's error log", .may_stand_aside = true};
+  Format format = *access_log_format(head, "vhost");
+  format.field = [known = format.field](const std::string& name) {
+    const FieldPtr field = known(name);
+    return field ? field
+                 : part_of(cpu::whole_record(), [](std::string_view /*line*/) { return std::string_view(); });
+  };
+  format.noun = "access log field";
+  format.may_stand_aside = true;
+  return format;
 }
 
 }  // namespace bitsift

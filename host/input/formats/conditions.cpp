@@ -51,7 +51,8 @@ Condition Condition::parse(std::string_view text) {
   const size_t sign = text.find_first_of("=~");
   const bool is_negated = sign != std::string_view::npos && text.substr(0, sign).ends_with('!');
   const std::string_view name = trim_blanks(text.substr(0, sign - is_negated));
-  if (sign == std::string_view::npos || name.empty() || name.ends_with('<') || name.ends_with('>')) {
+  if (sign == std::string_view::npos || name.empty() || name.ends_with('<') || name.ends_with('>') ||
+      text.substr(sign).starts_with("==") || text.substr(sign).starts_with("=~")) {
     fail("--where '{}': write NAME=VALUE, NAME!=VALUE, NAME~REGEX or NAME!~REGEX", text);
   }
   std::string_view value = text.substr(sign + 1);

@@ -14,6 +14,8 @@ namespace {
 constexpr size_t kLinesToDecide = 100;
 constexpr size_t kMostTitleRows = 20;
 
+bool needs_named_time(const KeySpec& spec) { return needs_time(spec) && !field_number(spec.time); }
+
 std::vector<std::string> wanted_names(const KeySpec& spec) {
   std::vector<std::string> names = spec.names;
   for (const std::string& text : spec.where) names.push_back(Condition::parse(text).name);
@@ -39,7 +41,8 @@ Format given_format(const KeySpec& spec, Head& head) {
   if (auto log = access_log_format(head, spec.format)) return *log;
   if (spec.format == "tsv") head.delimiter = head.delimiter.value_or('\t');
   if (auto table = table_format(head, kMostTitleRows)) return *table;
-  return *guess_table_format(head, spec.fields.empty() || !head.wanted.empty() || needs_time(spec), true);
+  return *guess_table_format(head, spec.fields.empty() || !head.wanted.empty() || needs_named_time(spec),
+                             true);
 }
 
 std::optional<Format> evident_format(const Head& head) {
@@ -61,7 +64,7 @@ std::vector<std::string_view> format_names() {
 }
 
 bool needs_format(const KeySpec& spec) {
-  return !spec.format.empty() || !spec.names.empty() || needs_time(spec) || !wanted_names(spec).empty();
+  return !spec.format.empty() || !spec.names.empty() || needs_named_time(spec) || !wanted_names(spec).empty();
 }
 
 std::optional<Format> detect_format(const KeySpec& spec, std::string_view text, bool is_all,

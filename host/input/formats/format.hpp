@@ -35,7 +35,7 @@ struct Format {
   bool is_log = false;           // a time that cannot be read is damage, not another way to write one
   bool times_are_utc = false;    // whatever zone was given
   std::string why_no_fields;     // for a file in which nothing can be found
-  bool may_stand_aside = false;  // such a file, however long, is no fault among good ones
+  bool may_stand_aside = false;  // with no key in it, however long, it is no fault among good files
 };
 
 // The start of a file, from which its format is told.
@@ -58,6 +58,11 @@ std::optional<Format> table_format(const Head& head, size_t rows);
 std::optional<Format> guess_table_format(const Head& head, bool has_header, bool insists);
 
 std::vector<std::string_view> access_log_names();
+
+// Without UTF-8's byte-order mark, which files that were joined still have at the start of each.
+inline std::string_view without_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
 
 // Names match in any letter case, Unicode's included.
 bool same_name(std::string_view a, std::string_view b);

@@ -23,9 +23,9 @@ constexpr auto kProfiles = std::to_array<Profile>({
     {"ClientHost", "StartUTC", "", "DownstreamStatus", "DownstreamContentSize", "request_Referer",
      "request_User-Agent", "request_X-Forwarded-For", "RequestHost", "RequestMethod", "RequestPath"},
     // nginx, with members named after its variables
-    {"remote_addr", "time_iso8601 time_local msec", "request", "status", "body_bytes_sent bytes_sent",
-     "http_referer http_referrer", "http_user_agent", "http_x_forwarded_for", "host http_host server_name",
-     "request_method", "request_uri"},
+    {"remote_addr", "time_iso8601 time_local msec", "request", "status", "body_bytes_sent bytes_sent bytes",
+     "http_referer http_referrer", "http_user_agent", "http_x_forwarded_for forwarded",
+     "host http_host server_name", "request_method", "request_uri"},
 });
 
 // Members that are called what the parts of a log are.
@@ -51,17 +51,21 @@ LogParts parts_of(const Profile& profile) {
           at(profile.host),   at(profile.method),  at(profile.url)};
 }
 
-// Where the first records are a server's notices and not requests, any of the profiles may be the one.
-std::vector<LogParts> likely_parts(const std::set<std::string>& paths) {
+bool follows(const std::set<std::string>& paths, const Profile& profile) {
   const auto has = [&](std::string_view any) {
     return std::ranges::any_of(words_of(any), [&](auto& path) { return paths.contains(path); });
   };
+  return has(profile.client) || has(profile.url);
+}
+
+// Where the first records are a server's notices and not requests, any of the profiles may be the one.
+std::vector<LogParts> likely_parts(const std::set<std::string>& paths) {
   std::vector<LogParts> all;
   for (const Profile& profile : kProfiles) {
-    if (has(profile.client) || has(profile.url)) return {parts_of(profile)};
+    if (follows(paths, profile)) return {parts_of(profile)};
     all.push_back(parts_of(profile));
   }
-  return has(kPlain.client) || has(kPlain.url) ? std::vector{parts_of(kPlain)} : all;
+  return follows(paths, kPlain) ? std::vector{parts_of(kPlain)} : all;
 }
 
 bool is_object(std::string_view line, bool allows_prefix) {
@@ -93,10 +97,14 @@ std::optional<Format> json_format(const Head& head, bool allows_prefix, bool ins
   }
   Format format{.noun = "member", .names = {paths.begin(), paths.end()}, .decodes = true};
   // A name that the first records lack may come later, so none is unknown.
-  format.field = [paths, likely = likely_parts(paths)](const std::string& name) {
-    if (paths.contains(name)) return cpu::json_value(name);
+  const bool is_server =
+      std::ranges::any_of(kProfiles, [&](const Profile& profile) { return follows(paths, profile); });
+  format.field = [paths, is_server, likely = likely_parts(paths)](const std::string& name) {
+    // In a server's log these three have rules of their own, and Traefik has another member called time.
+    const bool has_rule = is_server && (name == "time" || name == "bytes" || name == "forwarded");
+    if (paths.contains(name) && !has_rule) return cpu::json_value(name);
     const auto alike = std::ranges::find_if(paths, [&](auto& path) { return same_name(path, name); });
-    if (alike != paths.end()) return either(cpu::json_value(*alike), cpu::json_value(name));
+    if (alike != paths.end() && !has_rule) return either(cpu::json_value(*alike), cpu::json_value(name));
     FieldPtr field;
     for (const LogParts& parts : likely) field = either(field, parts.field(name));
     return either(field, cpu::json_value(name));

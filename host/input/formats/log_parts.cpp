@@ -34,7 +34,7 @@ std::string_view target_of(std::string_view request) {
   constexpr std::string_view kUsual = " HTTP/1.1";
   constexpr std::string_view kProtocol = " HTTP/";
   const size_t method = method_size(request);
-  if (method == 0) return {};
+  if (method == 0 || method + 1 == request.size()) return {};
   const std::string_view rest = request.substr(method + 1);
   if (rest.size() > kUsual.size() &&
       std::memcmp(rest.end() - kUsual.size(), kProtocol.data(), kProtocol.size()) == 0) {

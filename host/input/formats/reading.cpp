@@ -173,7 +173,8 @@ FieldPtr Reading::find(const std::string& name) const {
 
 FieldPtr Reading::require(const std::string& name) const {
   if (FieldPtr field = find(name)) return field;
-  fail("{}: there is no {} \"{}\"; use one of: {}", file_name_, format_.noun, name, known_names());
+  fail("{}: there is no {} \"{}\"; use one of: {}{}", file_name_, format_.noun, name, known_names(),
+       format_.cell_separator ? " (if that is not the header, --skip the lines above it)" : "");
 }
 
 std::string Reading::describe_missing(const std::string& name) const {

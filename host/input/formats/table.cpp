@@ -79,14 +79,37 @@ cpu::StepPtr check_rows(const Row& header, bool has_header) {
     };
     bool any = false;
     for (size_t row = 0; row < rows.size; ++row) {
-      any |= is_unusual(row) | ((rows.sizes[row] == again.size()) & (rows[row].front() == text.front()));
+      any |= is_unusual(row) | ((rows.sizes[row] == again.size()) & (rows[row].front() == text.front())) |
+             (rows[row].front() == '\xEF');
     }
     if (!any) return;
     batch.keep_if([&](size_t row) {
-      if (rows[row] == again) return batch.reject_as_no_record();
+      if (rows[row] == again || (has_header && rows[row] != text && without_mark(rows[row]) == text))
+        return batch.reject_as_no_record();
       return !is_unusual(row) || check_row(batch, row, header, has_header);
     });
   });
+}
+
+// A row of data may hold the names too, so all that is above the header must look like titles.
+std::optional<Row> find_header(const std::vector<Row>& rows, const std::vector<std::string>& wanted) {
+  const auto has_all = [&](const Row& row) {
+    return std::ranges::all_of(wanted, [&](auto& name) {
+      return std::ranges::any_of(row.cells, [&](auto& cell) { return same_name(cell, name); });
+    });
+  };
+  auto header = std::ranges::find_if(rows, has_all);
+  if (header == rows.end()) return std::nullopt;
+  // A title may be the name of a column.
+  const auto next = std::find_if(header + 1, rows.end(), [](const Row& row) { return row.filled > 0; });
+  if (header->filled == 1 && next != rows.end() && next->filled > 1 && has_all(*next)) header = next;
+  for (auto above = header; above != rows.begin() && (--above)->filled > 0;) {
+    const bool is_phrase = above->text.find_first_of(" :=") != std::string_view::npos;
+    const bool is_title =
+        header->filled == 1 ? is_phrase : above->filled == 1 || above->cells.size() < header->cells.size();
+    if (!is_title) return std::nullopt;
+  }
+  return *header;
 }
 
 Format format_of(const Head& head, Row header, bool has_header) {
@@ -123,15 +146,8 @@ Format format_of(const Head& head, Row header, bool has_header) {
 std::optional<Format> table_format(const Head& head, size_t rows) {
   std::optional<Row> best;
   for (const char separator : head.wanted.empty() ? "" : separators_for(head)) {
-    size_t widest_above = 0;  // titles are narrower than the header, or set apart by an empty row
-    for (const Row& row : first_rows(head.text, separator, rows)) {
-      const bool has_all = std::ranges::all_of(head.wanted, [&](auto& name) {
-        return std::ranges::any_of(row.cells, [&](auto& cell) { return same_name(cell, name); });
-      });
-      const bool is_under_titles = widest_above <= 1 || widest_above < row.filled;
-      if (has_all && is_under_titles && (!best || row.filled > best->filled)) best = row;
-      widest_above = row.filled == 0 && (!best || best->filled == 1) ? 0 : std::max(widest_above, row.filled);
-    }
+    const std::optional<Row> header = find_header(first_rows(head.text, separator, rows), head.wanted);
+    if (header && (!best || header->filled > best->filled)) best = header;
   }
   // A lone name on the first row may be the title of a wider table.
   if (!best || (rows == 1 && best->filled == 1 && head.lines.size() > 1)) return std::nullopt;
@@ -155,9 +171,10 @@ std::optional<Format> guess_table_format(const Head& head, bool has_header, bool
       break;
     }
   }
-  if (!best && (insists || head.delimiter || table_name.matches(head.file_name)))
-    best = first.value_or(Row{.text = head.lines.front(), .cells = {""}});
-  return best ? std::optional(format_of(head, *best, has_header)) : std::nullopt;
+  const bool is_sure = insists || head.delimiter || table_name.matches(head.file_name);
+  if (!best && is_sure) best = first.value_or(Row{.text = head.lines.front(), .cells = {""}});
+  const bool is_prose = best && best->is_padded && !is_sure && !head.wanted.empty();
+  return best && !is_prose ? std::optional(format_of(head, *best, has_header)) : std::nullopt;
 }
 
 }  // namespace bitsift

@@ -71,9 +71,10 @@ std::optional<Microseconds> take_date(Cursor& cursor) {
   cursor.skip_any(month > 0 ? kMarks : "");
   if (const size_t digits = cursor.take_number(4, day); digits == 4 && month == 0) {
     year = day;
+    const char mark = cursor.peek();
     cursor.skip_any("-/.");
     cursor.take_number(2, month);
-    cursor.skip_any("-/.");
+    if (!is_digit(mark) && !cursor.take(mark)) return std::nullopt;
     cursor.take_number(2, day);
   } else {
     const bool is_dotted = cursor.peek() == '.';
@@ -126,7 +127,7 @@ std::optional<Microseconds> take_zone(Cursor& cursor, Microseconds otherwise) {
   return (is_behind ? -1 : 1) * (hours * kHour + minutes * kMinute);
 }
 
-// The unit is the one that gives a time from 1973 to 5138; the ranges do not overlap.
+// The unit is the one that gives a time from 1973 to 2286; the ranges do not overlap.
 std::optional<Microseconds> parse_epoch(std::string_view text) {
   long double value = 0;
   const Number whole = parse_digits(text.begin(), text.end(), false);
@@ -135,9 +136,12 @@ std::optional<Microseconds> parse_epoch(std::string_view text) {
   } else if (double real = 0; std::from_chars(text.begin(), text.end(), real).ptr == text.end()) {
     value = real;
   }
-  if (!(value >= 1e8 && value < 1e20)) return std::nullopt;
-  if (value >= 1e17) return static_cast<Microseconds>(value / 1000);
-  return std::llround(value * (value < 1e11 ? kSecond : value < 1e14 ? 1000 : 1));
+  for (const long double per_second : {1e0L, 1e3L, 1e6L, 1e9L}) {
+    if (value < 1e8L * per_second || !(value < 1e10L * per_second)) continue;
+    return per_second > kSecond ? static_cast<Microseconds>(value / 1000)
+                                : std::llround(value * (kSecond / per_second));
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -146,7 +150,8 @@ std::optional<Microseconds> parse_time(std::string_view text, Microseconds zone)
   constexpr size_t kEpochDigits = 9;
   text = trim_blanks(text);
   const auto digits = static_cast<size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
-  const bool is_compact_time = digits == 14 && text.size() == 14 && text.starts_with("20");
+  const bool is_compact_time =
+      (digits == 12 || digits == 14) && (text.starts_with("19") || text.starts_with("20"));
   if ((digits >= kEpochDigits && !is_compact_time) || text.find("e+") != std::string_view::npos)
     return parse_epoch(text);
 

@@ -51,8 +51,12 @@ Format section(std::string_view directive, bool has_tabs) {
   };
   const FieldPtr date = column("date");
   const FieldPtr clock = column("time");
+  const FieldPtr client = column("c-ip");
+  const auto unless_junk = [](std::string_view text) {
+    return text.find_first_of(".:") != std::string_view::npos ? text : std::string_view();
+  };
   const LogParts parts{
-      .client = column("c-ip"),
+      .client = client ? part_of(client, unless_junk) : nullptr,
       .time = date && clock ? cpu::joined_fields({date, clock}, false, ' ') : either(date, clock),
       .status = column("sc-status"),
       .bytes = column("sc-bytes"),
@@ -70,8 +74,9 @@ Format section(std::string_view directive, bool has_tabs) {
     return part ? part : column(name);
   };
   format.first_step = cpu::make_step([](cpu::Batch& batch) {
-    batch.keep_if(
-        [&](size_t row) { return batch.records[row].front() != '#' || batch.reject_as_no_record(); });
+    batch.keep_if([&](size_t row) {
+      return !without_mark(batch.records[row]).starts_with('#') || batch.reject_as_no_record();
+    });
   });
   format.header = directive;
   format.directive = kDirective;

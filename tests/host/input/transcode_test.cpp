@@ -28,7 +28,7 @@ std::string decode(std::string_view bytes, size_t in_piece = 1 << 20, size_t out
   return stream ? test::drain(*stream, out_piece) : "not wide";
 }
 
-std::string complaint(std::string_view bytes) {
+std::string transcoding_complaint(std::string_view bytes) {
   return test::error_message([&] { decode(bytes); });
 }
 
@@ -63,15 +63,18 @@ TEST(Transcode, OtherTextIsLeftAlone) {
 
 TEST(Transcode, BrokenTextNamesItsLine) {
   const std::u16string lines(100'000, u'\n');
-  EXPECT_THAT(complaint(with_mark(lines + u"a\xd800z\n")), StartsWith("wide.txt:100001: invalid UTF-16LE"));
-  EXPECT_THAT(complaint(with_mark(u"\xdc00z"s, true)), StartsWith("wide.txt:1: invalid UTF-16BE"));
-  EXPECT_THAT(complaint(with_mark(U"a\n\x110000"s)), StartsWith("wide.txt:2: invalid UTF-32LE"));
+  EXPECT_THAT(transcoding_complaint(with_mark(lines + u"a\xd800z\n")),
+              StartsWith("wide.txt:100001: invalid UTF-16LE"));
+  EXPECT_THAT(transcoding_complaint(with_mark(u"\xdc00z"s, true)),
+              StartsWith("wide.txt:1: invalid UTF-16BE"));
+  EXPECT_THAT(transcoding_complaint(with_mark(U"a\n\x110000"s)), StartsWith("wide.txt:2: invalid UTF-32LE"));
 }
 
 TEST(Transcode, CutTextNamesItsLine) {
   const std::string bytes = with_mark(u"a\nb\n😀"s);
   for (size_t cut = 1; cut < 4; ++cut) {
-    EXPECT_THAT(complaint(bytes.substr(0, bytes.size() - cut)), StartsWith("wide.txt:3: truncated"));
+    EXPECT_THAT(transcoding_complaint(bytes.substr(0, bytes.size() - cut)),
+                StartsWith("wide.txt:3: truncated"));
   }
 }
 
