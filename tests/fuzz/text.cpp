@@ -13,6 +13,7 @@
 #include "host/input/formats/time.hpp"
 #include "host/input/source.hpp"
 #include "host/machine/settings.hpp"
+#include "host/memory/plan.hpp"
 #include "host/output/escape.hpp"
 #include "host/size.hpp"
 #include "kernels/address.hpp"
