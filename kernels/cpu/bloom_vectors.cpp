@@ -87,7 +87,7 @@ void hash_short_texts(std::span<const std::string_view> keys, uint64_t* HWY_REST
 }
 
 void xxh64_padded_texts(std::span<const std::string_view> keys, uint64_t* hashes) {
-  if constexpr (kMultipliesLongs) {
+  if (kMultipliesLongs) {
     for (size_t first = 0; first < keys.size(); first += kTextsAtOnce) {
       hash_short_texts(keys.subspan(first, std::min(kTextsAtOnce, keys.size() - first)), hashes + first);
     }

@@ -36,7 +36,8 @@ HashStore::HashStore(Engine& engine, unsigned words, unsigned fanout_bits)
 
 void HashStore::add(Worker& worker, const uint64_t* hashes, size_t keys) {
   Count& count = counts_[worker.index];
-  if ((count.keys += keys) > kKeysOfALargeJob) engine_.expect_large_job();
+  count.keys += keys;
+  if (count.keys > kKeysOfALargeJob) engine_.expect_large_job();
   if (words_ == 1) {
     for (size_t key = 0; key < keys; ++key) count.distinct.add(hashes[key]);
     return store_->add(worker.index, {lane_, keys, hashes});
