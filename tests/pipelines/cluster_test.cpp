@@ -88,6 +88,7 @@ std::string transcript(std::vector<Job> jobs, const Question& question) {
   Switchboard board(static_cast<unsigned>(jobs.size()));
   std::vector<std::string> heard(jobs.size());
   std::vector<std::jthread> threads;
+  threads.reserve(jobs.size());
   for (unsigned rank = 0; rank < jobs.size(); ++rank) {
     threads.emplace_back([&, rank] {
       ThreadTransport transport(board, rank);
