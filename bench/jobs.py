@@ -59,6 +59,33 @@ IDS = Input("ints", 50 * M, distinct=50 * M, bits=63)
 INTS = Input("ints", 100 * M, distinct=200 * M)  # about 60 million occur once
 QUERIES = Input("queries", 20 * M, distinct=20 * M)
 
+
+def shaped(source: Input, name: str, program: str) -> Input:
+    return replace(source, through=("awk", program), suffix=name)
+
+
+HALVES = "{ a = substr($0, 1, 9) + 0; b = substr($0, 10) + 0 }"
+# Inputs that nothing was tuned to. On these it is enough not to be behind.
+SHAPES = {
+    "sorted": replace(QUERIES, through=("env", "LC_ALL=C", "sort", "-S", "2G"), suffix="sorted"),
+    "all-equal": replace(QUERIES, distinct=1),
+    "all-distinct": shaped(QUERIES, "numbered", '{ print "distinct-key-number-" NR }'),
+    "1kb-keys": shaped(
+        replace(QUERIES, rows=M), "long", "{ while (length < 1000) $0 = $0 $0; print substr($0, 1, 1000) }"
+    ),
+    "ipv6": shaped(
+        replace(IDS, rows=20 * M),
+        "ipv6",
+        HALVES + r'{ printf "2001:db8:%x:%x::%x:%x\n", a % 65535, a / 65536, b % 65535, b / 65536 % 65535 }',
+    ),
+    "uuids": shaped(
+        replace(IDS, rows=20 * M),
+        "uuid",
+        HALVES + r'{ printf "%08x-%04x-4%03x-a000-0000%08x\n", a, b % 65536, a % 4096, b % 2147483647 }',
+    ),
+}
+SAME_QUERY |= dict.fromkeys(SHAPES, "text-distinct")
+
 CLICKHOUSE_FIRST = ("clickhouse", "polars", "duckdb")
 POLARS_FIRST = ("polars", "clickhouse", "duckdb")
 
@@ -87,4 +114,8 @@ JOBS = (
     ),
     Job("int-once", (INTS,), "once --count", "number", 25, POLARS_FIRST),
     Job("int-intersect", (INTS, replace(INTS, seed=2)), "intersect --count", "number", 20, POLARS_FIRST),
+    *(
+        Job(name, (shape,), "distinct --count", "number", 1, CLICKHOUSE_FIRST)
+        for name, shape in SHAPES.items()
+    ),
 )

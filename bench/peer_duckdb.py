@@ -43,7 +43,9 @@ def sql(job: str, first: str, second: str = "") -> str:
         "where-top-url": top("f7", f"{first_fields(first, 9)} WHERE f9 = '404'"),
         "daily-visitors": daily_visitors(first),
         "jsonl-top-url": top("url", f"read_ndjson({name}, columns = {{url: 'VARCHAR'}})"),
-        "csv-top-url": top("url", f"read_csv({name}, columns = {columns}, header = true, auto_detect = false)"),
+        "csv-top-url": top(
+            "url", f"read_csv({name}, columns = {columns}, header = true, auto_detect = false)"
+        ),
         "log-top-ip": top("k[:instr(k, ' ') - 1]", lines(first)),
         "log-top-url": top("f7", first_fields(first, 7)),
         "flat-top-ip": top("k", lines(first)),

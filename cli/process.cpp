@@ -18,6 +18,7 @@ void prepare_process() {
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is an error with a message
   // Left to adapt, malloc would keep a freed decoder window in the arena of every thread.
   ::mallopt(M_MMAP_THRESHOLD, 128 << 10);
+  ::mallopt(M_TRIM_THRESHOLD, 512 << 10);            // or it would give back the buffers of every small file
   ::setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);  // a hardware queue for each stream
   // A closed standard stream must stay unusable, not become the next file opened.
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {

@@ -7,25 +7,29 @@
 
 #include "kernels/groups.hpp"
 #include "pipelines/engine/sorter.hpp"
+#include "pipelines/engine/text_batcher.hpp"
 
 namespace bitsift {
 namespace {
 
 // A ranked key has its inverted count between the group and the key, so its byte order is the answer's.
 static_assert(sizeof(uint64_t) <= kMaxPrefixBytes);
-using Space = std::array<char, kMaxRowKeyBytes + kPadding>;
 
-std::string_view rank(std::string_view grouped, size_t group_size, uint64_t count, Space& space) {
-  char* const after_group = std::copy_n(grouped.data(), group_size, space.data());
-  store(after_group, __builtin_bswap64(~count));
-  return {space.data(), std::ranges::copy(grouped.substr(group_size), after_group + sizeof count).out};
+// Returns its size.
+size_t rank_in_group(std::string_view grouped, size_t group_size, uint64_t count, char* out) {
+  copy_padded(out, grouped.substr(0, group_size));
+  store(out + group_size, __builtin_bswap64(~count));
+  copy_padded(out + group_size + sizeof count, grouped.substr(group_size));
+  return grouped.size() + sizeof count;
 }
 
-// The best standings that one worker has seen in each group, for as many groups as its memory holds.
+// The best standings that one worker has seen in each group, for as many groups as stay in the cache.
 class Bars {
  public:
   Bars(uint64_t k, std::span<char> memory)
-      : k_(k), arena_(memory.data(), memory.size(), std::pmr::null_memory_resource()), best_(&arena_) {}
+      : k_(k),
+        arena_(memory.data(), std::min(memory.size(), 2 * kMiB), std::pmr::null_memory_resource()),
+        best_(&arena_) {}
 
   // Whether a key may be among the best of its group, as far as can be told.
   bool admits(std::string_view group, uint64_t count, std::string_view key) {
@@ -66,17 +70,18 @@ void shortlist(Engine& engine, Totals& totals, uint64_t k, Sorter& sorter) {
   const auto offer = [&](Worker& worker, Reduced& keys) {
     std::optional<Bars>& bars = all_bars[worker.index];
     if (!bars) bars.emplace(k, worker.output_memory.span());
-    SinkOf to_sorter([&](const Rows& rows) {
-      Space space;
+    SinkOf to_sorter([&](const Rows& ranked) { sorter.add(worker, ranked); });
+    TextBatcher batcher(to_sorter);
+    SinkOf sift([&](const Rows& rows) {
       for (size_t row = 0; row < rows.size; ++row) {
         const std::string_view grouped = rows.texts[row];
         const std::string_view group = group_of(grouped);
         if (!bars->admits(group, rows.payload_of(row), grouped.substr(group.size()))) continue;
-        const std::string_view ranked = rank(grouped, group.size(), rows.payload_of(row), space);
-        sorter.add(worker, {.size = 1, .texts = &ranked});
+        batcher.add(rank_in_group(grouped, group.size(), rows.payload_of(row), batcher.room()));
       }
     });
-    keys.drain({.with_payloads = true}, to_sorter);
+    keys.drain({.with_payloads = true}, sift);
+    batcher.flush();
   };
   totals.reduce_all(engine, [](Worker& /*worker*/) { return 0; }, offer);
 }
@@ -94,7 +99,7 @@ void print_top_of_groups(Engine& engine, Totals& totals, uint64_t k, ByteSink& o
   std::string current;
   uint64_t printed = 0;
   SinkOf print([&](const Rows& rows) {
-    Space space;
+    std::array<char, kMaxRowKeyBytes + kPadding> space;
     for (const std::string_view ranked : std::span(rows.texts, rows.size)) {
       const std::string_view group = group_of(ranked);
       if (group != current) std::tie(current, printed) = std::pair(group, 0);

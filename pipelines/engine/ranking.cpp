@@ -10,15 +10,15 @@ static_assert(kRankBytes <= kMaxPrefixBytes);
 
 using RankedSpace = std::array<char, kMaxRowKeyBytes + kPadding>;
 
-std::string_view rank(const Rows& rows, size_t row, RankedSpace& space) {
-  store(space.data(), __builtin_bswap64(~rows.payload_of(row)));
-  store(space.data() + sizeof(uint64_t), rows.lane);
+std::string_view rank(const Rows& rows, size_t row, char* space) {
+  store(space, __builtin_bswap64(~rows.payload_of(row)));
+  store(space + sizeof(uint64_t), rows.lane);
   if (rows.lane != Lane::kBytes) {
-    store(space.data() + kRankBytes, __builtin_bswap64(rows.integers[row]));
-    return {space.data(), kRankBytes + sizeof(uint64_t)};
+    store(space + kRankBytes, __builtin_bswap64(rows.integers[row]));
+    return {space, kRankBytes + sizeof(uint64_t)};
   }
-  copy_padded(space.data() + kRankBytes, rows.texts[row]);
-  return {space.data(), kRankBytes + rows.texts[row].size()};
+  copy_padded(space + kRankBytes, rows.texts[row]);
+  return {space, kRankBytes + rows.texts[row].size()};
 }
 
 uint64_t count_of(std::string_view ranked) { return ~__builtin_bswap64(load<uint64_t>(ranked.data())); }
@@ -49,27 +49,26 @@ Ranking::Heap::Heap(uint64_t k, std::span<char> memory)
 
 Ranking::Ranking(uint64_t k, const Tails& tails, std::span<char> memory, RowSink& out)
     : k_(k), memory_(memory), tails_(tails), out_(out) {
-  if (k <= memory.size() / 2 / sizeof(std::pmr::string)) heap_.emplace(k, memory);
+  constexpr uint64_t kMostInHeap = 50'000;  // a larger one would leave the cache
+  if (k <= std::min(kMostInHeap, memory.size() / 2 / sizeof(std::pmr::string))) heap_.emplace(k, memory);
 }
 
 void Ranking::add(const Rows& rows) {
-  RankedSpace space;
   for (size_t row = 0; row < rows.size; ++row) {
     // Where most keys are seen once, nearly every row ties with the worst on its count, and ends here.
     const uint64_t start = rows.lane == Lane::kBytes ? sortable_word(rows.texts[row], 0) : rows.integers[row];
     const Standing standing{~rows.payload_of(row), rows.lane, start};
     if (standing > worst_) continue;
 
-    const std::string_view ranked = rank(rows, row, space);
     if (heap_) {
       try {
-        push(ranked);
+        push(rank(rows, row, out_.room()));
         continue;
       } catch (const std::bad_alloc&) {
-        flush();
+        give_up_heap();
       }
     }
-    out_.add({.size = 1, .texts = &ranked});
+    out_.add(rank(rows, row, out_.room()).size());
     if (!cutoff_) cutoff_.emplace(k_, memory_);
     worst_ = std::min(worst_, cutoff_->add(standing).value_or(worst_));
   }
@@ -91,14 +90,14 @@ void Ranking::push(std::string_view ranked) {
   worst_ = {~count_of(worst), lane_of(worst), sortable_word(worst, kRankBytes)};
 }
 
-void Ranking::flush() {
-  if (!heap_) return;
-  RankedSpace space;
-  for (const std::pmr::string& kept : heap_->keys) {
-    const std::string_view ranked = padded(kept, space);
-    out_.add({.size = 1, .texts = &ranked});
-  }
+void Ranking::give_up_heap() {
+  for (const std::pmr::string& kept : heap_->keys) out_.add(kept.copy(out_.room(), kept.size()));
   heap_.reset();
+}
+
+void Ranking::flush() {
+  if (heap_) give_up_heap();
+  out_.flush();
 }
 
 }  // namespace bitsift

@@ -8,6 +8,7 @@
 #include "kernels/long_keys.hpp"
 #include "kernels/rows.hpp"
 #include "pipelines/engine/cutoff.hpp"
+#include "pipelines/engine/text_batcher.hpp"
 
 namespace bitsift {
 
@@ -40,11 +41,12 @@ class Ranking final : public RowSink {
   };
 
   void push(std::string_view ranked);
+  void give_up_heap();
 
   const uint64_t k_;
   const std::span<char> memory_;
   const Tails& tails_;
-  RowSink& out_;
+  TextBatcher out_;
   // One of the two has the memory.
   std::optional<Heap> heap_;
   std::optional<Cutoff> cutoff_;

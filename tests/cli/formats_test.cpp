@@ -191,6 +191,9 @@ TEST(Conditions, PatternsAndNumbers) {
   expect_prints(R"(printf 'a 1\n' | bitsift distinct --where 2=7)", "");
   expect_prints(R"(printf 'x\377y=1\néé=2\n' | bitsift distinct --extract '^.(.*)=')", "é\n\xFFy\n");
   expect_prints(R"(printf 'a 5.0\nb 1\nb 0.2E+01\n' | bitsift top -f 1 --sum 2)", "5\ta\n3\tb\n");
+  expect_prints(R"(for pattern in a.b 'a\.b' '^a' 'b$' '^a\.b$' 'b\$' '^$' ''; do
+                     printf 'a.b\naxb\nca.b$\n' | bitsift count --count --where "1~$pattern"; done | xargs)",
+                "3 2 2 2 1 1 0 3\n");
   expect_fails("bitsift top --extract '(' < /dev/null", "not a pattern");
   expect_fails("bitsift top --where 'status>=400' < /dev/null", "write NAME=VALUE");
 }

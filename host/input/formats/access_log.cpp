@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "host/input/formats/log_parts.hpp"
 #include "host/input/formats/pattern.hpp"
@@ -136,6 +137,12 @@ std::optional<Format> access_log_format(const Head& head, std::string_view insis
   if (insists.empty()) {
     Spans lines{.text = head.text.data()};
     for (const std::string_view line : head.lines) lines.set(lines.size++, line);
+    // The first few lines nearly always agree, which spares thousands of small files the rest.
+    constexpr size_t kFew = 4;
+    const size_t all = std::exchange(lines.size, std::min(lines.size, kFew));
+    best = std::ranges::find_if(
+        kLayouts, [&](const Layout& layout) { return lines_that_fit(layout, lines) == lines.size; });
+    lines.size = best == kLayouts.end() ? all : 0;
     size_t most = 0;
     for (const Layout& layout : kLayouts) {
       const size_t fit = most < lines.size ? lines_that_fit(layout, lines) : 0;

@@ -1,12 +1,8 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
-
-namespace re2 {
-class RE2;
-}
 
 namespace bitsift {
 
@@ -22,10 +18,15 @@ class Pattern {
   std::string_view extract(std::string_view text) const;
 
  private:
-  const re2::RE2& for_text(std::string_view text) const;
+  // An expression that is only text, which is several times as fast to look for.
+  struct Literal {
+    std::string text;
+    bool is_at_start = false;
+    bool is_at_end = false;
+  };
 
-  std::shared_ptr<const re2::RE2> for_utf8_;
-  std::shared_ptr<const re2::RE2> for_bytes_;
+  std::optional<Literal> literal_;
+  std::string expression_;
 };
 
 }  // namespace bitsift
