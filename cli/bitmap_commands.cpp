@@ -80,6 +80,7 @@ class Access final : public BitmapCommand {
     const auto take = [this](auto& text) { common.paths.push_back(text); };
     options.value("--from", "FILE", "Take values from FILE too; - is standard input", take).repeats = true;
     define_json(options);
+    define_output(options, common.output_path);
     common.define_keys(options);
   }
   void run(Console& console) override {
@@ -91,6 +92,10 @@ class Access final : public BitmapCommand {
   }
   Stats answer(const Job& given, ByteSink& out) override {
     Job job = given;
+    if (const KeyType type = job.inputs.front().key.type; type == KeyType::kInt || type == KeyType::kIp) {
+      for (const std::string& word : words_)
+        parse_value(type == KeyType::kIp ? BitmapType::kIpv4 : BitmapType::kInteger, word);
+    }
     if (!reads_files_) job.inputs.clear();
     return access_bits(job, action_, path, words_, out);
   }
@@ -166,7 +171,10 @@ class Streak final : public Query {
 };
 
 class List final : public BitmapCommand {
-  void define_own(Options& options) override { define_query(options, range_); }
+  void define_own(Options& options) override {
+    define_query(options, range_);
+    options.flag("--count", common.job.only_count, "Print only the number of values");
+  }
   Stats answer(const Job& job, ByteSink& out) override { return list_bitmap(job, path, range_, out); }
 
   std::vector<std::string> range_;

@@ -5,6 +5,7 @@
 #include "datagen/quantity.hpp"
 #include "host/bloom/owned.hpp"
 #include "host/size.hpp"
+#include "pipelines/bitmap/parts.hpp"
 #include "pipelines/bloom_jobs.hpp"
 
 namespace bitsift::cli {
@@ -36,7 +37,7 @@ void define_filter_output(Options& options, std::string& path) {
   define_output(options, path).required = true;
 }
 
-void print(const BloomInfo& info, bool is_built, bool json, const std::string& path) {
+void print(const BloomInfo& info, bool is_built, bool json, ByteSink& out) {
   std::string text;
   const auto line = [&](std::string name, const std::string& for_json, const std::string& for_people) {
     if (!json) text += fmt::format("{:<16}{}\n", name, for_people);
@@ -62,9 +63,7 @@ void print(const BloomInfo& info, bool is_built, bool json, const std::string& p
   if (is_built && std::isfinite(info.keys)) number("estimated keys", fmt::format("{:.0f}", info.keys));
   if (!std::isfinite(info.keys)) line("estimated keys", "null", "too many to tell");
   number(is_built ? "present rate" : "rate when full", fmt::format("{:.3g}", info.rate));
-  OutputFile out(path);
   out.write(json ? text + "}\n" : text);
-  out.commit();
 }
 
 class Build final : public Command {
@@ -121,69 +120,96 @@ class Probe final : public Command {
   bool inverts_ = false;
 };
 
-class Merge final : public Command {
-  void define(Options& options) override {
-    options.operands("FILTER", paths_, "Saved filters of one capacity, rate, layout and key type").required =
-        true;
-    define_filter_output(options, out_);
-    define_resources(options, resources_);
-  }
-  void run(Console& /*console*/) override { merge_blooms(paths_, out_, resources_); }
+// A command that reads no keys.
+class WholeFilters : public Command {
+ protected:
+  virtual void define_own(Options& options) = 0;
+  virtual void act(const Resources& resources, ByteSink& out) = 0;
 
-  std::vector<std::string> paths_;
-  std::string out_;
-  Resources resources_;
+  void define_description(Options& options) {
+    options.flag("--json", common.json, "Print one JSON object");
+    define_output(options, common.output_path);
+  }
+
+  JobOptions common;
+
+ private:
+  void define(Options& options) final {
+    define_own(options);
+    common.define_running(options);
+  }
+  void run(Console& console) final {
+    common.run(console, [this](const Job& job, ByteSink& out) {
+      return run_alone(job, [&] { act(job.resources, out); });
+    });
+  }
 };
 
-class Info final : public Command {
-  void define(Options& options) override {
-    options.operand("FILTER", path_, "A saved Bloom filter");
-    options.flag("--json", json_, "Print one JSON object");
-    define_output(options, out_);
-    define_resources(options, resources_);
+class Merge final : public WholeFilters {
+  void define_own(Options& options) override {
+    options
+        .operands("FILTER", arguments_,
+                  "Saved filters of one capacity, rate, layout and key type, or directories of them")
+        .required = true;
+    define_filter_output(options, out_);
   }
-  void run(Console& /*console*/) override { print(describe_bloom(path_, resources_), true, json_, out_); }
+  void act(const Resources& resources, ByteSink& /*out*/) override {
+    std::vector<std::string> paths;
+    for (const std::string& argument : arguments_) {
+      const FileSet files = list_files(argument);
+      if (files.paths.empty()) fail("{}: holds no saved filter", argument);
+      paths.insert(paths.end(), files.paths.begin(), files.paths.end());
+    }
+    merge_blooms(paths, out_, resources);
+  }
+
+  std::vector<std::string> arguments_;
+  std::string out_;
+};
+
+class Info final : public WholeFilters {
+  void define_own(Options& options) override {
+    options.operand("FILTER", path_, "A saved Bloom filter");
+    define_description(options);
+  }
+  void act(const Resources& resources, ByteSink& out) override {
+    print(describe_bloom(path_, resources), true, common.json, out);
+  }
 
   std::string path_;
-  std::string out_;
-  bool json_ = false;
-  Resources resources_;
 };
 
-class Size final : public Command {
-  void define(Options& options) override {
-    options.flag("--json", json_, "Print one JSON object");
-    define_output(options, out_);
+class Size final : public WholeFilters {
+  void define_own(Options& options) override {
+    define_description(options);
     define_request(options, request_, "The distinct keys that it must hold").required = true;
   }
-  void run(Console& /*console*/) override { print(foresee_bloom(request_), false, json_, out_); }
+  void act(const Resources& /*resources*/, ByteSink& out) override {
+    print(foresee_bloom(request_), false, common.json, out);
+  }
 
   BloomRequest request_;
-  std::string out_;
-  bool json_ = false;
 };
 
 template <bool kImports>
-class Convert final : public Command {
-  void define(Options& options) override {
+class Convert final : public WholeFilters {
+  void define_own(Options& options) override {
     options.operand("IN", path_,
                     kImports ? "What Guava's writeTo wrote" : "A saved filter of the classic layout");
     options.choice("--as", is_guava_, kForeignFormats, "The other program's format").required = true;
     options.choice("--funnel", key_, kFunnels, "The funnel that the Java program uses");
     define_filter_output(options, out_);
-    define_resources(options, resources_);
   }
-  void run(Console& /*console*/) override {
-    if (!kImports) return export_guava(path_, key_, out_, resources_);
+  void act(const Resources& resources, ByteSink& /*out*/) override {
+    if (!kImports) return export_guava(path_, key_, out_, resources);
     if (!key_) fail("Guava's files do not say what their keys are; give --funnel {}", names(kFunnels));
-    import_guava(path_, *key_, out_, resources_);
+    import_guava(path_, *key_, out_, resources);
   }
 
   std::string path_;
   std::string out_;
   bool is_guava_ = false;
   std::optional<BloomKey> key_;
-  Resources resources_;
 };
 
 constexpr auto kBloomCommands = std::to_array<CommandInfo>({

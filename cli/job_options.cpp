@@ -95,6 +95,9 @@ void JobOptions::define_rows(Options& options) {
 }
 
 void JobOptions::define_running(Options& options) {
+  if (std::ranges::count(options.all(), "--json", &Option::names) == 0) {
+    options.flag("--json", json, "Taken as by other commands; this one prints no rows");
+  }
   define_resources(options, job.resources);
   options.flag("--stats", stats_, "Print figures on the run to standard error, as JSON");
   options.flag("--progress", plain_progress_, "Print progress lines even when not on a terminal");

@@ -37,6 +37,8 @@ struct Framing {
 struct NetworkBits {
   unsigned ipv4 = 32;
   unsigned ipv6 = 128;
+
+  bool operator==(const NetworkBits&) const = default;
 };
 
 // How the bytes of an input become keys. What is text here is written as its option is, and is checked when

@@ -85,11 +85,6 @@ class InList final : public Judge {
 };
 
 Stats filter_by_list(Job job, const std::string& path, bool inverts, ByteSink& out) {
-  for (Input& input : job.inputs) {  // a client's address is compared by value, so the list's must be too
-    KeySpec automatic = input.key;
-    automatic.type = KeyType::kAuto;
-    if (input.key.type == KeyType::kText && key_type(automatic) == KeyType::kIpOrName) input.key = automatic;
-  }
   const KeySpec& key = job.inputs.front().key;
   const KeyType type = key.framing.width() > 0 ? KeyType::kInt : key_type(key);
   job.inputs.insert(

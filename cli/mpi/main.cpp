@@ -39,7 +39,10 @@ int run(int argc, char** argv) {
       check_launch(cluster.ranks());
       if (!transport.allows_threads())
         fail("this MPI lacks MPI_THREAD_SERIALIZED; build with one that has it");
-      const auto command = parse_command_line(question_commands(), argc, argv);
+      // The help lists only what it can run, and any other command says where it does run.
+      const std::vector<CommandInfo> all = all_commands();
+      const auto command =
+          parse_command_line(argc > 1 && argv[1][0] != '-' ? all : question_commands(), argc, argv);
       if (!command) return;
       command->join(cluster);
       command->run(console);

@@ -13,7 +13,11 @@ constexpr double kLeastRate = 1e-15;
 constexpr uint64_t kMostProbes = 255;
 
 // The fields of a saved filter.
-enum Field : uint8_t { kLayout, kCellBits, kProbes, kCells, kKey, kCapacity, kRate, kFields };
+enum Field : uint8_t { kLayout, kCellBits, kProbes, kCells, kKey, kCapacity, kRate, kPrefix, kFields };
+
+uint64_t field_of(const std::optional<NetworkBits>& prefix) {
+  return prefix ? 1 | prefix->ipv4 << 8 | prefix->ipv6 << 16 : 0;
+}
 
 std::string describe(const BloomTerms& terms) {
   return fmt::format("a {}{} filter of {} keys, with {} cells and {} for each key",
@@ -52,22 +56,27 @@ BloomTerms plan_bloom(uint64_t capacity, double rate, std::optional<BloomLayout>
 
 void check_mergeable(const BloomTerms& a, std::string_view a_name, const BloomTerms& b,
                      std::string_view b_name) {
-  if (a.shape == b.shape && a.key == b.key) return;
+  if (a.shape == b.shape && a.key == b.key && a.prefix == b.prefix) return;
   fail(
-      "{} is {}, but {} is {}; to merge filters, build them with the same capacity, rate, layout and key "
-      "type",
+      "{} is {}, but {} is {}; to merge filters, build them with the same capacity, rate, layout, key type "
+      "and --prefix",
       a_name, describe(a), b_name, describe(b));
 }
 
 BloomTerms read_bloom_terms(const SavedReader& file) {
   const auto fields = file.fields(kFields);
-  const BloomTerms terms{{static_cast<BloomLayout>(fields[kLayout]), fields[kCellBits] == 4,
-                          static_cast<uint32_t>(fields[kProbes]), fields[kCells]},
-                         static_cast<BloomKey>(fields[kKey]),
-                         fields[kCapacity],
-                         std::bit_cast<double>(fields[kRate])};
+  BloomTerms terms{{static_cast<BloomLayout>(fields[kLayout]), fields[kCellBits] == 4,
+                    static_cast<uint32_t>(fields[kProbes]), fields[kCells]},
+                   static_cast<BloomKey>(fields[kKey]),
+                   fields[kCapacity],
+                   std::bit_cast<double>(fields[kRate])};
+  const NetworkBits prefix{static_cast<uint8_t>(fields[kPrefix] >> 8),
+                           static_cast<uint8_t>(fields[kPrefix] >> 16)};
+  if (fields[kPrefix] != 0) terms.prefix = prefix;
   const BloomShape& shape = terms.shape;
-  const bool is_known = fields[kLayout] <= static_cast<uint64_t>(BloomLayout::kTextbook) &&
+  const bool is_known = fields[kPrefix] == field_of(terms.prefix) && prefix.ipv4 <= 32 &&
+                        prefix.ipv6 <= 128 &&
+                        fields[kLayout] <= static_cast<uint64_t>(BloomLayout::kTextbook) &&
                         fields[kKey] <= static_cast<uint64_t>(BloomKey::kAddress) &&
                         (fields[kCellBits] == 1 || shape.counting) && terms.rate > 0 && terms.rate < 1;
   const bool fits_layout =
@@ -111,7 +120,8 @@ void OwnedBloom::save(SavedWriter& writer) const {
   writer.append_all({pages_.data(), shape.bytes()});
   writer.commit(std::array<uint64_t, kFields>{static_cast<uint64_t>(shape.layout), shape.counting ? 4U : 1U,
                                               shape.probes, shape.cells, static_cast<uint64_t>(terms_.key),
-                                              terms_.capacity, std::bit_cast<uint64_t>(terms_.rate)});
+                                              terms_.capacity, std::bit_cast<uint64_t>(terms_.rate),
+                                              field_of(terms_.prefix)});
 }
 
 }  // namespace bitsift

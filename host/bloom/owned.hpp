@@ -7,6 +7,7 @@
 #include "host/saved/reader.hpp"
 #include "host/saved/writer.hpp"
 #include "kernels/bloom/rates.hpp"
+#include "kernels/key_spec.hpp"
 
 namespace bitsift {
 
@@ -15,7 +16,8 @@ struct BloomTerms {
   BloomShape shape;
   BloomKey key = BloomKey::kText;
   uint64_t capacity = 0;
-  double rate = 0;  // promised up to the capacity
+  double rate = 0;                    // promised up to the capacity
+  std::optional<NetworkBits> prefix;  // by which addresses became its text keys
 };
 
 std::string_view name_of(BloomLayout layout);

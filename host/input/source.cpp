@@ -177,7 +177,13 @@ Source::Source(const std::string& path, const SourceOptions& options) : framing_
                     decode(stream, [&](std::string_view head, auto& source) {
                       return decompress_if_packed(head, source, name(), options.decoder_bytes);
                     });
-  if (saved_kind_of_bytes(stream->peek())) {
+  if (const std::optional<SavedKind> kind = saved_kind_of_bytes(stream->peek())) {
+    if (kind == SavedKind::kBloomFilter) {
+      fail(
+          "{}: a Bloom filter cannot list its keys; give it to `bloom probe`, or as a plain file to `filter "
+          "--in`",
+          name());
+    }
     const bool is_whole_file = file_ && extent && !is_decoded && start == 0;
     reading_ = reading_of_saved_keys(options.spec, name());
     stream_ = list_as_lines({is_whole_file ? file_->duplicate() : copy_saved(*stream, options.temp_dir),

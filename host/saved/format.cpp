@@ -17,8 +17,14 @@ uint64_t saved_checksum(std::string_view bytes, uint64_t before) {
 }
 
 std::optional<SavedKind> saved_kind_of_bytes(std::string_view head) {
-  if (head.size() < sizeof(SavedHeader) || !head.starts_with(kSavedMagic)) return {};
-  return load<SavedHeader>(head.data()).kind;
+  constexpr size_t kBytesToTell = 8;
+  if (head.size() < sizeof(SavedHeader)) {
+    return head.starts_with(kSavedMagic.substr(0, kBytesToTell)) ? std::optional(SavedKind::kBitmap)
+                                                                 : std::nullopt;
+  }
+  size_t wrong_bytes = 0;
+  for (size_t at = 0; at < kSavedMagic.size(); ++at) wrong_bytes += head[at] != kSavedMagic[at];
+  return wrong_bytes <= 1 ? std::optional(load<SavedHeader>(head.data()).kind) : std::nullopt;
 }
 
 std::optional<SavedKind> saved_kind_of_file(const std::string& path) {

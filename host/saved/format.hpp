@@ -45,8 +45,8 @@ struct SavedTrailer {
 // CRC-64/XZ. `before` is the checksum of the bytes that came before these.
 uint64_t saved_checksum(std::string_view bytes, uint64_t before = 0);
 
-// Whether bytes that start with `head` are a saved file, and of which kind, known or not. It takes
-// sizeof(SavedHeader) bytes to tell.
+// Whether bytes that start with `head` are a saved file, and of which kind, known or not. A header that is
+// cut short or has one wrong byte counts, so that reading it fails and it is not taken for text.
 std::optional<SavedKind> saved_kind_of_bytes(std::string_view head);
 // The same for a regular file. Nothing for anything else, so a pipe loses no bytes.
 std::optional<SavedKind> saved_kind_of_file(const std::string& path);

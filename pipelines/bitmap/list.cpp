@@ -1,3 +1,4 @@
+#include "host/bitmap/queries.hpp"
 #include "host/bitmap/values.hpp"
 #include "pipelines/bitmap/parts.hpp"
 #include "pipelines/engine/printer.hpp"
@@ -8,6 +9,8 @@ Stats list_bitmap(const Job& job, const std::string& path, const std::vector<std
                   ByteSink& out) {
   const BitmapFile file = open_bitmap(job, path);
   const ValueRange range = parse_range(file.type(), words);
+  if (job.only_count)
+    return run_alone(job, [&] { write_row_count(count_values(file, range), job.format, out); });
   // The plan's own output buffers take at most a quarter of the memory.
   const uint64_t shared = 2 * file.footprint() + job.resources.memory_or_default() / 4;
   Engine engine(job_for_threads(job, shared, kMostBlockBytes + sizeof(uint16_t) * kChunkValues));

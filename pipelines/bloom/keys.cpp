@@ -45,23 +45,26 @@ BloomKey bloom_key_of(const Job& job) {
   return type == KeyType::kInt || spec.framing.binary != Binary::kNone ? BloomKey::kInt64 : BloomKey::kText;
 }
 
-Job reading_as(Job job, BloomKey key, std::string_view name) {
+Job reading_as(Job job, const BloomTerms& terms, std::string_view name) {
+  const BloomKey key = terms.key;
   const KeyType type = is_integer(key)          ? KeyType::kInt
                        : key == BloomKey::kText ? KeyType::kText
                                                 : KeyType::kIpOrName;
   for (Input& input : job.inputs) {
     KeySpec& spec = input.key;
-    if (spec.type == KeyType::kIp && key == BloomKey::kAddress) continue;
-    if (spec.type != KeyType::kAuto && spec.type != type) {
+    if (spec.prefix && (key != BloomKey::kText || terms.prefix.value_or(*spec.prefix) != *spec.prefix)) {
+      fail("{} was not built with that --prefix, and knows its own; leave it out", name);
+    }
+    if (terms.prefix && spec.framing.binary == Binary::kNone) spec.prefix = terms.prefix;
+    if (spec.type == KeyType::kIp && (key == BloomKey::kAddress || spec.prefix)) continue;
+    // The third is not typed, but follows from the name of a field.
+    if (spec.type != KeyType::kAuto && spec.type != type && spec.type != KeyType::kIpOrName) {
       fail("{} holds {} keys, and reads all keys as such; leave out --type", name, name_of(key));
     }
-    if (is_integer(key) && (spec.fields.size() > 1 || spec.names.size() > 1 || spec.prefix)) {
+    if (is_integer(key) && (spec.fields.size() > 1 || spec.names.size() > 1)) {
       fail("{} holds integers, so give a key of one field", name);
     }
-    // A log's client still loses its port, and a network or a raw integer has but one spelling.
-    const bool is_settled = spec.prefix || spec.framing.binary != Binary::kNone ||
-                            (key == BloomKey::kText && key_type(spec) == KeyType::kIpOrName);
-    if (!is_settled) spec.type = type;
+    if (spec.framing.binary == Binary::kNone) spec.type = type;
   }
   return job;
 }

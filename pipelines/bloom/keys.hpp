@@ -10,7 +10,7 @@ namespace bitsift {
 // The type of key that the job's options ask for.
 BloomKey bloom_key_of(const Job& job);
 // The job, set to read its keys as those of the filter `name`. Fails if its options ask for another type.
-Job reading_as(Job job, BloomKey key, std::string_view name);
+Job reading_as(Job job, const BloomTerms& terms, std::string_view name);
 
 // Whether a filter of such keys could hold the key of a row: not all integers fit 32 bits.
 inline bool can_hold(BloomKey key, const Rows& rows, size_t row) {

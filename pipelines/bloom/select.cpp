@@ -68,7 +68,7 @@ Stats probe_bloom(const Job& job, const std::string& path, bool inverts, ByteSin
   check_one_standard_input(job, path);
   const SavedReader file(path, SavedKind::kBloomFilter, job.resources.temp_dir.value_or(""));
   const BloomTerms terms = read_bloom_terms(file);
-  Engine engine(preferring_cpu(reading_as(job, terms.key, path)), terms.shape.bytes());
+  Engine engine(preferring_cpu(reading_as(job, terms, path)), terms.shape.bytes());
   const OwnedBloom filter(file, engine.plan().workers);
   const auto holder = hold(engine, filter.view());
   const auto ask = [&](uint64_t* hashes, size_t keys, bool* yes, Station& /*station*/) {
@@ -82,7 +82,12 @@ Stats dedup_approx(const Job& given, double rate, ByteSink& out) {
   constexpr unsigned kMostThreads = 4;  // the filter takes one at a time, and more would take its memory
   check_bloom_rate(rate);
   const BloomKey key = bloom_key_of(given);
-  Job job = on_cpu(reading_as(given, key, "the filter"));
+  Job job = on_cpu(given);
+  for (Input& input : job.inputs) {  // a number is hashed as its text, so it need not be parsed
+    KeySpec& spec = input.key;
+    if (key == BloomKey::kText && spec.type == KeyType::kAuto && spec.names.empty())
+      spec.type = KeyType::kText;
+  }
   job.resources.threads = std::min(job.resources.threads_or_default(), kMostThreads);
   const bool has_groups = !job.inputs.front().key.by.empty();
   Engine engine(job);

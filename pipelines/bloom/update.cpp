@@ -2,6 +2,7 @@
 
 #include "host/error.hpp"
 #include "host/size.hpp"
+#include "kernels/address.hpp"
 #include "pipelines/bloom/hash_store.hpp"
 #include "pipelines/bloom/holding.hpp"
 #include "pipelines/bloom/keys.hpp"
@@ -26,6 +27,12 @@ uint64_t read_keys(Engine& engine, BloomKey key, bool counting, Take take) {
           if (can_hold(key, rows, row)) continue;
           fail("the filter holds 32-bit integers, which {}{} is not", is_negative(rows.lane) ? "-" : "",
                is_negative(rows.lane) ? 0 - rows.integers[row] : rows.integers[row]);
+        }
+        for (size_t row = 0; key == BloomKey::kAddress && rows.lane == Lane::kBytes && row < rows.size;
+             ++row) {
+          if (rows.texts[row].find('/') == std::string_view::npos || !parse_address_range(rows.texts[row]))
+            continue;
+          fail("a filter cannot hold the range {}; give `filter --in` the list itself", rows.texts[row]);
         }
         keys.fetch_add(rows.size, std::memory_order_relaxed);
         if (rows.payloads == nullptr) return take(worker, rows);
@@ -52,6 +59,13 @@ uint64_t add_inputs(Engine& engine, const OwnedBloom& filter) {
   return keys;
 }
 
+BloomTerms terms_for(const Job& job, const BloomRequest& request, BloomKey key, uint64_t capacity) {
+  BloomTerms terms =
+      plan_bloom(capacity, request.rate, request.options.layout, request.options.counting, key);
+  terms.prefix = job.inputs.front().key.prefix;
+  return terms;
+}
+
 // The input is read once, so it may be a pipe: its hashes wait until they are counted.
 Stats build_to_fit(const Job& job, const BloomRequest& request, BloomKey key, SavedWriter& writer) {
   check_bloom_rate(request.rate);
@@ -65,7 +79,7 @@ Stats build_to_fit(const Job& job, const BloomRequest& request, BloomKey key, Sa
     store.add(worker, hashes, rows.size);
   });
 
-  const BloomTerms terms = plan_bloom(store.close(), request.rate, layout, request.options.counting, key);
+  const BloomTerms terms = terms_for(job, request, key, store.close());
   const uint64_t bytes = terms.shape.bytes();
   // What reading took is free again.
   const uint64_t freed = engine.plan().workers * engine.plan().table_bytes;
@@ -99,7 +113,7 @@ Stats update(const Job& job, const std::string& path, Change change) {
   SavedWriter writer(path, SavedKind::kBloomFilter, SaveMode::kUpdate);
   const SavedReader file(path, SavedKind::kBloomFilter);
   const BloomTerms terms = read_bloom_terms(file);
-  Engine engine(preferring_cpu(reading_as(job, terms.key, path)), terms.shape.bytes());
+  Engine engine(preferring_cpu(reading_as(job, terms, path)), terms.shape.bytes());
   const OwnedBloom filter(file, engine.plan().workers);
   change(engine, filter);
   filter.save(writer);
@@ -110,12 +124,12 @@ Stats update(const Job& job, const std::string& path, Change change) {
 
 Stats build_bloom(const Job& given, const BloomRequest& request, const std::string& path) {
   const BloomKey key = request.key.value_or(bloom_key_of(given));
-  const Job job = preferring_cpu(reading_as(given, key, path));
+  const Job job =
+      preferring_cpu(reading_as(given, {.key = key, .prefix = given.inputs.front().key.prefix}, path));
   SavedWriter writer(path, SavedKind::kBloomFilter);
   if (!request.capacity) return build_to_fit(job, request, key, writer);
 
-  const BloomTerms terms =
-      plan_bloom(*request.capacity, request.rate, request.options.layout, request.options.counting, key);
+  const BloomTerms terms = terms_for(job, request, key, *request.capacity);
   Engine engine(job, terms.shape.bytes());
   const OwnedBloom filter(terms);
   filter.check_rate(path, static_cast<double>(add_inputs(engine, filter)));

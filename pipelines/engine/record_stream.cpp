@@ -75,6 +75,15 @@ void RecordStream::work(Dealer& dealer, Worker& worker, const Options& options) 
 
 void RecordStream::take_header(Station& station, const Format& format, RecordHandler& handler,
                                const Options& options) {
+  if (options.needs_one_header && format.why_no_fields.empty()) {
+    const unsigned kind = format.cell_separator ? 1 : 2;
+    if ((kinds_of_files_.fetch_or(kind) | kind) == 3) {
+      fail(
+          "{}: the records of tables and other files cannot be printed together; take them one kind at a "
+          "time",
+          *station.path);
+    }
+  }
   if (format.header.empty()) return;
   station.wait_for_turn();
   if (format.header == header_) return;

@@ -67,6 +67,7 @@ class RecordStream {
   Ledger& ledger_;
   Turnstile turnstile_;
   std::mutex dealing_;
+  std::atomic<unsigned> kinds_of_files_ = 0;  // a bit for tables, and one for the others
   // The last, and its file.
   std::string header_;
   std::vector<std::string> columns_;

@@ -212,6 +212,8 @@ TEST(Records, HeadersAndDirectives) {
                 "1 2\n");
   expect_prints(R"(printf 'a"\n' | bitsift dedup --json)", R"({"record":"a\""})"
                                                            "\n");
+  expect_fails(R"(printf 'id\n1\n' > a; echo '{"id":1}' > b; bitsift split --key id a b --parts 2 -o c)",
+               "tables and other");
   expect_fails("seq 3 | bitsift dedup -f 2", "no other record");
 }
 
@@ -226,12 +228,38 @@ TEST(Records, ListsOfAddresses) {
   }
   expect_prints(files + "bitsift filter --in list --key ip --count --by day log", "2025-03-03\t5\n");
   expect_prints(files + "bitsift filter --in list --key ip --prefix 24 --count -m 64M log", "5\n");
-  expect_prints(files + "bitsift filter --in list --key ip --type text --count -m 64M log", "5\n");
+  expect_prints(files + "bitsift filter --in list --key ip --type text --count -m 64M log", "1\n");
   expect_prints(files + "bitsift filter --in list -f 1 --type text --count log", "1\n");
   expect_fails(files + "echo 10.0.0.0/33 >> list; bitsift filter --in list --key ip log",
                "list:7: .* not a CIDR range");
   expect_prints(
       R"(echo ' +07' > list; printf 'title\n7\n8\n' | bitsift filter --in list --type int --skip 1)", "7\n");
+}
+
+TEST(Records, ASavedFilterReadsClientsAsItsBuildDid) {
+  const std::string log = with_clf(
+      "for client in 192.0.2.1 2001:DB8::1 ::ffff:192.0.2.9 host.example; do clf $client; done > log\n");
+  for (const char* key :
+       {"-f 1", "--key ip", "--key ip --type text", "--key ip --prefix 24", "-f 1 --prefix 16,48"}) {
+    expect_prints(
+        fmt::format("{}bitsift bloom build {} log -o f; bitsift filter --in f --key ip --count log\n"
+                    "cut -d' ' -f1 log | bitsift bloom probe f --count",
+                    log, key),
+        "4\n4\n");
+  }
+  expect_fails(log + "bitsift bloom build --key ip log -o f; bitsift bloom probe f --key ip --prefix 24 log",
+               "that --prefix");
+  expect_fails(log + "bitsift bloom build --key ip log -o f; echo 10.0.0.0/8 | bitsift bloom add f",
+               "cannot hold the range");
+  expect_prints("printf '192.0.2.1\\n192.0.2.2\\n' | bitsift dedup --approx --type ip --prefix 24",
+                "192.0.2.1\n");
+  expect_fails("seq 5 | bitsift bloom build -o f; seq 5 > a; bitsift filter --in <(cat f) a", "bloom probe");
+  expect_fails("seq 5 | bitsift bitmap build -o f; truncate -s 10 f; seq 5 | bitsift filter --in f",
+               "cut short");
+  expect_fails(
+      "seq 5 | bitsift bitmap build -o f; printf X | dd of=f seek=3 bs=1 conv=notrunc status=none; bitsift "
+      "count f",
+      "not a saved");
 }
 
 TEST(Records, ASlowPipeIsAnsweredAsItComes) {

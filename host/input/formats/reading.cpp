@@ -136,8 +136,8 @@ void Reading::add_key() {
   for (const unsigned number : spec_.fields) fields.push_back(numbered(number));
   for (const std::string& name : spec_.names) {
     fields.push_back(require(name));
-    // The parser is faster at the one value that is a key of an address type.
-    if (!names_a_client(name) || (is_one_value && (spec_.prefix || recipe_.type != KeyType::kText))) continue;
+    // One value is left to the parser, or to the step below.
+    if (!names_a_client(name) || is_one_value || (recipe_.type == KeyType::kText && !spec_.prefix)) continue;
     fields.back() = as_addresses(fields.back(), spec_.prefix);
   }
   has_key_field_ = !fields.empty();
