@@ -119,3 +119,18 @@ JOBS = (
         for name, shape in SHAPES.items()
     ),
 )
+
+# The jobs of the README's chart, with their labels.
+HEADLINE = {
+    "key-top-ip": "top clients of a log",
+    "where-top-url": "top URLs with status 404",
+    "daily-visitors": "daily visitors",
+    "gz-top-ip": "top clients of one gzip stream",
+    "jsonl-top-url": "top of a JSON member",
+    "csv-top-url": "top of a CSV column",
+    "id64-distinct": "distinct 64-bit ids",
+    "text-distinct": "distinct texts",
+    "text-intersect": "intersection of texts",
+    "int-once": "integers seen once",
+    "int-intersect": "intersection of integers",
+}

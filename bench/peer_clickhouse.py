@@ -40,7 +40,7 @@ def sql(job: str, first: str, second: str = "") -> str:
         "log-top-url": top("splitByChar(' ', line, 7)[7]", first),
         "where-top-url": top("(splitByChar(' ', line, 9) AS f)[7]", first, "WHERE f[9] = '404'"),
         "daily-visitors": daily_visitors(first),
-        # These two beat its JSON and CSV readers, and are right only for text with no escapes or quoted commas.
+        # These two beat its JSON and CSV readers, but would misread a nested "url" or a quoted comma.
         "jsonl-top-url": top("simpleJSONExtractString(line, 'url')", first),
         "csv-top-url": top("splitByChar(',', line, 4)[4]", first),
         "flat-top-ip": top("toIPv4(line)", first),

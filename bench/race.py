@@ -23,7 +23,7 @@ import heat
 import process
 import report
 from contestants import BITSIFT_MEMORY, PEERS, Track, version
-from jobs import JOBS, Input
+from jobs import HEADLINE, JOBS, Input
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 
@@ -48,6 +48,7 @@ def parse_options() -> argparse.Namespace:
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), metavar="N", help="default: all cores")
     add("--peers", default=",".join(PEERS), metavar="A,B", help="default: %(default)s")
     add("--json", type=Path, metavar="FILE", help="write the results here too")
+    add("--svg", type=Path, metavar="FILE", help="draw the ratios here")
     options = parser.parse_intermixed_args()
     options.peers = [peer for peer in options.peers.split(",") if peer]
     for given, known in ((options.jobs, names), (options.peers, list(PEERS))):
@@ -99,6 +100,8 @@ def main() -> int:
     print(report.table(results, list(versions)))
     print(f"\n{cpu}, {options.threads} threads, scale {options.scale:g}, best of {options.runs}, ", end="")
     print(f"bitsift at `--memory {BITSIFT_MEMORY}`.\n{'; '.join(versions.values())}.")
+    if options.svg:
+        options.svg.write_text(report.chart([result for result in results if result.job in HEADLINE]))
     if options.json:
         setting = {"cpu": cpu, "threads": options.threads, "scale": options.scale, "versions": versions}
         rows = [

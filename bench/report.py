@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from heat import Result
+from jobs import HEADLINE
 
 
 def cpu_name() -> str:
@@ -38,6 +39,30 @@ def table(results: list[Result], contestants: list[str]) -> str:
             [result.job, *cells, f"{ratio:.1f}x" if ratio else "", f"{result.target:g}x", verdict(result)]
         )
     return markdown(rows)
+
+
+def chart(results: list[Result]) -> str:
+    """A bar for each job's ratio, as SVG that reads on a light page and on a dark one."""
+    left, row, widest = 220, 24, 330
+    ratios = [(result, ratio) for result in results if (ratio := result.ratio())]
+    unit = widest / max((ratio for _, ratio in ratios), default=1)
+    height = row * (len(ratios) + 1)
+    shapes = []
+    for number, (result, ratio) in enumerate(ratios):
+        top = number * row
+        times = f"{result.scores['bitsift'].seconds:.2f} s against {result.fastest_peer_seconds():.2f} s"
+        shapes += [
+            f'<text x="{left - 8}" y="{top + 16}" text-anchor="end">{HEADLINE[result.job]}</text>',
+            f'<rect x="{left}" y="{top + 3}" width="{ratio * unit:.0f}" height="17" fill="#2f81f7"/>',
+            f'<text x="{left + ratio * unit + 6:.0f}" y="{top + 16}"><tspan font-weight="bold">{ratio:.1f}x'
+            f"</tspan>  {times}</text>",
+        ]
+    shapes += [
+        f'<path d="M{left + unit:.0f} 0V{height - 18}" stroke="#768390" stroke-dasharray="3"/>',
+        f'<text x="{left + unit:.0f}" y="{height - 5}" text-anchor="middle">the fastest peer</text>',
+    ]
+    start = f'<svg xmlns="http://www.w3.org/2000/svg" width="760" height="{height}" fill="#768390"'
+    return "\n".join([f'{start} font-family="sans-serif" font-size="13">', *shapes, "</svg>\n"])
 
 
 def markdown(header_and_rows: Sequence[Sequence[str]]) -> str:

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times each command on the clients of logs of 1 MB, 1 GB and 10 GB, and prints a Markdown table.
 
-Each is read from a file and from a pipe, and the one of 1 GB also from memory by the library, with all instructions
-and with AVX2 alone. The budget is 1 GiB, and the answer is discarded.
+Each is read from a file and from a pipe, and the one of 1 GB also from memory by the library, with all
+instructions and with AVX2 alone. The budget is 1 GiB, and the answer is discarded.
 """
 
 import argparse

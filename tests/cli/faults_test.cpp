@@ -66,7 +66,7 @@ expect() {
   done
   echo "$fault: status $status, '$said', $(ls -lA disk | tail -n +2)"
 }
-limited() { ulimit "$1" "$2"; "${@:3}"; }
+limited() { ulimit "$1" "$2"; "${@:3}" 3>&- 4>&- 5>&-; }
 random_moment() { printf '%de-6' $((1 + took * RANDOM / 32768)); }
 
 cp -r disk old; cp in original

@@ -26,7 +26,7 @@ TEST(Manual, ItsExamplesRun) {
     const test::Outcome outcome = scratch.run(script);
     EXPECT_EQ(outcome.status, 0) << page << ": " << outcome.err;
   }
-  EXPECT_GE(pages_with_examples, 1);
+  EXPECT_GE(pages_with_examples, 7);
 }
 
 TEST(Manual, EveryCommandHasHelpWithAnExampleThatParses) {
