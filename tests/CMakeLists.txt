@@ -14,6 +14,11 @@ gtest_discover_tests(bitsift_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
   # Tests run side by side, so an idle OpenMP thread must not spin.
   PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 
+set_source_files_properties(races/plain_threads.cpp PROPERTIES HEADER_FILE_ONLY ON)
+if(BITSIFT_SANITIZE STREQUAL "thread")
+  add_subdirectory(races)
+endif()
+
 option(BITSIFT_FUZZ "Build bitsift_fuzz; needs clang, and fuzzer-no-link in BITSIFT_SANITIZE" OFF)
 if(BITSIFT_FUZZ)
   add_subdirectory(fuzz)

@@ -1,10 +1,5 @@
 #include "pipelines/engine/engine.hpp"
 
-#include <tbb/global_control.h>
-#include <tbb/info.h>
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
 #include <utility>
 
 #include "host/error.hpp"
@@ -15,6 +10,7 @@
 #include "host/temp_file.hpp"
 #include "pipelines/backends.hpp"
 #include "pipelines/cluster/agreement.hpp"
+#include "pipelines/engine/thread_team.hpp"
 
 namespace bitsift {
 namespace {
@@ -125,18 +121,8 @@ Worker::Worker(size_t number, const Plan& plan, Hasher first_hasher)
       extent_buffer(kExtentBytes + 2 * kPadding),
       hasher(first_hasher) {}
 
-struct Engine::Threads {
-  explicit Threads(unsigned count) : arena(static_cast<int>(count)) {
-    // oneTBB stays at the number of cores unless told otherwise.
-    if (static_cast<int>(count) > tbb::info::default_concurrency()) {
-      limit.emplace(tbb::global_control::max_allowed_parallelism, count);
-    }
-  }
-
-  // Too small for a huge page, which some systems would make resident whole.
-  tbb::global_control stack{tbb::global_control::thread_stack_size, kMiB + kMiB / 2};
-  std::optional<tbb::global_control> limit;
-  tbb::task_arena arena;
+struct Engine::Threads : ThreadTeam {
+  using ThreadTeam::ThreadTeam;
 };
 
 Engine::Engine(const Job& job, uint64_t own_bytes)
@@ -200,9 +186,9 @@ void Engine::expect_large_job() {
   });
 }
 
-void Engine::with_threads(const std::function<void()>& body) { threads_->arena.execute(body); }
+void Engine::with_threads(const std::function<void()>& body) { threads_->execute(body); }
 
-Worker& Engine::current_worker() { return workers_.at(tbb::this_task_arena::current_thread_index()); }
+Worker& Engine::current_worker() { return workers_.at(ThreadTeam::current_index()); }
 
 void Engine::for_each(size_t count, const std::function<void(Worker&, size_t)>& body) {
   if (count == 0) return;
@@ -218,9 +204,7 @@ void Engine::for_each(size_t count, const std::function<void(Worker&, size_t)>& 
       throw;
     }
   };
-  with_threads([&] {
-    tbb::parallel_for(size_t{0}, std::min(count, workers_.size()), work, tbb::simple_partitioner());
-  });
+  threads_->for_each(std::min(count, workers_.size()), work);
 }
 
 void Engine::enter(Stage stage, uint64_t partitions) {
