@@ -48,6 +48,18 @@ TEST_F(Budget, HoldsForTheLongestRecords) {
                 "x 1\n3000006\n");
 }
 
+TEST_F(Budget, HoldsForEveryCommandThatStreamsRecords) {
+  expect_within(R"(head -c 16000000 /dev/zero | tr '\0' x > line; seq 100 > nodes
+                   { for i in 1 2 1; do cat line; echo " $i"; done; seq -f '%01000.0f' 70000; } > a
+                   for command in dedup 'dedup --approx' 'filter --in a' 'intersect --approx a' \
+                       'bloom build --capacity 1M -o f' 'bloom add f' 'bloom probe f' 'split --parts 500 -o p' \
+                       'ring locate --nodes nodes' 'ring plan --from nodes --to nodes'; do
+                     for mib in 64 100; do rm -rf p; within $mib $command a -m ${mib}M -j 64 > /dev/null; done
+                   done
+                   within 64 gen log --rows 500K -m 64M -j 64 | wc -l)",
+                "500000\n");
+}
+
 TEST_F(Budget, HoldsForManyFilesWithLargeWindows) {
   expect_within(R"(mkdir d; bitsift gen queries --rows 200K --distinct 1K | zstd -1 --zstd=wlog=23 > a
                    for i in $(seq 40); do cp a d/$i; done; within 100 distinct --count -m 100M -j 8 d)",
