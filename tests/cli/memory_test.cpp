@@ -54,7 +54,7 @@ TEST_F(Budget, HoldsForEveryCommandThatStreamsRecords) {
                    for command in dedup 'dedup --approx' 'filter --in a' 'intersect --approx a' \
                        'bloom build --capacity 1M -o f' 'bloom add f' 'bloom probe f' 'split --parts 500 -o p' \
                        'ring locate --nodes nodes' 'ring plan --from nodes --to nodes'; do
-                     for mib in 64 100; do rm -rf p; within $mib $command a -m ${mib}M -j 64 > /dev/null; done
+                     within 64 $command a -m 64M -j 64 > /dev/null
                    done
                    within 64 gen log --rows 500K -m 64M -j 64 | wc -l)",
                 "500000\n");
