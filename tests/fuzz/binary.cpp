@@ -145,7 +145,8 @@ std::string import_bitmap(uint8_t format, std::string_view bytes) {
   return save_bitmap([&](ChunkSink& writer) -> uint64_t {
     uint64_t values = 0;
     ChunkSinkOf sink([&](const BitmapChunk& chunk) {
-      if ((values += chunk.count()) > kMostValues) fail("too large to follow");
+      values += chunk.count();
+      if (values > kMostValues) fail("too large to follow");
       writer.add(chunk);
     });
     if (format == kRedis) return read_redis(in, "input", sink);
@@ -197,7 +198,7 @@ std::vector<std::string> import_seeds() {
 
 }  // namespace
 
-const Target kSaved{"saved", take_saved, saved_seeds};
-const Target kImports{"imports", take_import, import_seeds};
+Target saved_target() { return {"saved", take_saved, saved_seeds}; }
+Target imports_target() { return {"imports", take_import, import_seeds}; }
 
 }  // namespace bitsift::fuzz

@@ -29,11 +29,11 @@ std::span<char> Padded::span() { return std::span(all_).subspan(kPadding, all_.s
 
 namespace {
 
-const Target* chosen = nullptr;
+Target chosen;
 
 void plant_seeds(const std::filesystem::path& corpus) {
   size_t number = 0;
-  for (const std::string& seed : chosen->seeds()) {
+  for (const std::string& seed : chosen.seeds()) {
     std::ofstream(corpus / fmt::format("seed-{}", number++), std::ios::binary) << seed;
   }
 }
@@ -43,16 +43,16 @@ void plant_seeds(const std::filesystem::path& corpus) {
 // NOLINTBEGIN(readability-identifier-naming,readability-non-const-parameter): libFuzzer declares them
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
   const std::vector<std::string> words(*argv, *argv + *argc);
-  for (const Target* target : kTargets) {
-    if (std::ranges::count(words, fmt::format("--target={}", target->name)) > 0) chosen = target;
+  for (const Target& target : all_targets()) {
+    if (std::ranges::count(words, fmt::format("--target={}", target.name)) > 0) chosen = target;
   }
-  if (chosen == nullptr) fail("give --target=NAME");
+  if (chosen.name.empty()) fail("give --target=NAME");
   if (std::filesystem::is_directory(words.back())) plant_seeds(words.back());
   return 0;
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  attempt([&] { chosen->take({reinterpret_cast<const char*>(data), size}); });
+  attempt([&] { chosen.take({reinterpret_cast<const char*>(data), size}); });
   return 0;
 }
 // NOLINTEND(readability-identifier-naming,readability-non-const-parameter)

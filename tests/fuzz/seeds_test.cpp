@@ -6,10 +6,10 @@ namespace bitsift::fuzz {
 namespace {
 
 TEST(FuzzTargets, TakeTheirSeeds) {
-  for (const Target* target : kTargets) {
-    for (const std::string& seed : target->seeds()) {
-      EXPECT_FALSE(seed.empty()) << target->name;
-      EXPECT_NO_THROW(target->take(seed)) << target->name << ": " << testing::PrintToString(seed);
+  for (const Target& target : all_targets()) {
+    for (const std::string& seed : target.seeds()) {
+      EXPECT_FALSE(seed.empty()) << target.name;
+      EXPECT_NO_THROW(target.take(seed)) << target.name << ": " << testing::PrintToString(seed);
     }
   }
 }

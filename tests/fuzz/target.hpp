@@ -20,12 +20,15 @@ struct Target {
   std::vector<std::string> (*seeds)();  // inputs that it does not refuse
 };
 
-extern const Target kRecords;
-extern const Target kStreams;
-extern const Target kSaved;
-extern const Target kImports;
-extern const Target kValues;
-inline constexpr std::array kTargets = {&kRecords, &kStreams, &kSaved, &kImports, &kValues};
+Target records_target();
+Target streams_target();
+Target saved_target();
+Target imports_target();
+Target values_target();
+
+inline std::array<Target, 5> all_targets() {
+  return {records_target(), streams_target(), saved_target(), imports_target(), values_target()};
+}
 
 inline void require(bool holds, const char* claim) {
   if (!holds) throw std::logic_error(fmt::format("it is not so that {}", claim));

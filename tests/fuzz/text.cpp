@@ -120,9 +120,9 @@ std::vector<std::string> record_seeds() {
           R"(h2 2025-03-03T10:00:00.1Z app/lb/1 2001:db8::7:443 192.0.2.9:80 0.1 0.1 0.0 404 404 1 9 "GET https://example.com:443/a?b HTTP/2.0" "UA" - -)",
           R"(0a1b bucket [03/Mar/2025:10:00:00 +0000] 2001:db8::7 - 3E57 REST.GET.OBJECT a "GET /a?b" c HTTP/1.1" 404 NoSuchKey 9 - 7 - "-" "UA" -)",
           R"(Mar  3 10:00:00 lb haproxy[7]: 192.0.2.1:443 [03/Mar/2025:10:00:00.143] in~ bk/s 0/0/7/1/8 404 9 - - ---- 2/1/0/0/0 0/0 {U A} {} "GET /a?b HTTP/1.1")",
-          "#Fields: date time c-ip cs-method cs-uri-stem cs-uri-query sc-status sc-bytes\r\n"
-          "2025-03-03 10:00:00 192.0.2.1 GET /a b 404 9\r\n#Fields: time date c-ip cs-method cs-uri-stem "
-          "sc-status sc-bytes\n10:00:00\t2025-03-03\t::1\tGET\t/\t200\t1",
+          ("#Fields: date time c-ip cs-method cs-uri-stem cs-uri-query sc-status sc-bytes\r\n"
+           "2025-03-03 10:00:00 192.0.2.1 GET /a b 404 9\r\n#Fields: time date c-ip cs-method cs-uri-stem "
+           "sc-status sc-bytes\n10:00:00\t2025-03-03\t::1\tGET\t/\t200\t1"),
           R"(web | {"ts":1740996000.5,"request":{"remote_addr":"[2001:db8::7]:443","method":"GET","uri":"/a?b"},"size":9,"status":404})",
           R"({"remote_addr":"::1","time_local":"03/Mar/2025:10:00:00 +0000","request":"GET /\u00e9 HTTP/1.1","status":"404","body_bytes_sent":"9"})",
       }) {
@@ -262,8 +262,8 @@ std::vector<std::string> value_seeds() {
 
 }  // namespace
 
-const Target kRecords{"records", take_records, record_seeds};
-const Target kStreams{"streams", take_stream, stream_seeds};
-const Target kValues{"values", take_value, value_seeds};
+Target records_target() { return {"records", take_records, record_seeds}; }
+Target streams_target() { return {"streams", take_stream, stream_seeds}; }
+Target values_target() { return {"values", take_value, value_seeds}; }
 
 }  // namespace bitsift::fuzz
