@@ -143,11 +143,13 @@ void Dealer::read_whole_file(Piece& piece, const ChunkBuffer& buffer, const Visi
   const std::shared_ptr<void> permit(nullptr, [this](void* /*none*/) { side_decoders_.release(); });
   piece.source = open(piece, engine_.plan().side_decoder_bytes);
   piece.reading = piece.source->reading();
-  Cutter cutter(piece.source->take_stream(), piece.reading->recipe().framing, long_record_);
+  const std::optional<ByteRange>& plain = piece.source->records();  // raw integers may only look compressed
+  Cutter cutter(plain ? piece.source->open_range(*plain) : piece.source->take_stream(),
+                piece.reading->recipe().framing, long_record_);
   while (!is_stopped_ && !ledger_.would_fail(piece.report)) {
     const std::optional<Cut> cut = cutter.next(buffer.pages.padded_span());
     if (!cut) break;
-    visit_cut(piece, *cut, 0, visit);
+    visit_cut(piece, *cut, piece.source->start(), visit);
   }
 }
 

@@ -277,6 +277,9 @@ TEST(Records, ManyCompressedFilesUnderALowLimitOnOpenFiles) {
       R"(mkdir d; seq 100 | gzip > one; for i in {1..300}; do ln one d/$i.gz; done; seq 50 | xz > d/x; seq 50 | zstd -q > d/z
                    (ulimit -n 32; bitsift count -j 8 -m 1G d) | cut -f1 | uniq -c | xargs)",
       "50 302 50 300\n");
+  expect_prints(
+      R"({ printf '\37\213\10\0\1\1\1\1\1\1\1\1'; head -c 100000 /dev/zero; } > a; bitsift top -k 1 --binary u32 -j 2 -m 1G a a a)",
+      "75000\t0\n");
   expect_fails(
       R"(for i in 1 2 3 4; do { seq 100000; echo bad$i; } | gzip -1 > $i.gz; done; bitsift count --type int -j 4 -m 1G [1-4].gz)",
       "1.gz:100001: \"bad1\"");
