@@ -21,7 +21,7 @@ function(bitsift_folder target)
     -fno-semantic-interposition -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers
     $<$<BOOL:${BITSIFT_WERROR}>:-Werror>)
   if(BITSIFT_SANITIZE)
-    target_compile_options(${target} PUBLIC -fsanitize=${BITSIFT_SANITIZE} -fno-sanitize-recover=all)
+    target_compile_options(${target} PRIVATE -fsanitize=${BITSIFT_SANITIZE} -fno-sanitize-recover=all)
     target_link_options(${target} PUBLIC -fsanitize=${BITSIFT_SANITIZE})
     target_compile_definitions(${target} PUBLIC BITSIFT_SANITIZED)
   endif()

@@ -4,6 +4,10 @@ target_link_libraries(bitsift_kernels PUBLIC PkgConfig::hwy PkgConfig::xxhash PR
 # Highway 1.0 leaves out its VBMI2 and vector popcount target unless asked. Processors that stop at
 # SSSE3 are too rare to compile for.
 target_compile_definitions(bitsift_kernels PUBLIC HWY_WANT_AVX3_DL HWY_DISABLED_TARGETS=HWY_SSSE3)
+if(BITSIFT_SANITIZE)
+  # Its unrolled rounds take minutes to instrument.
+  set_source_files_properties(cpu/md5.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endif()
 
 if(BITSIFT_THRUST_DIR)
   set_source_files_properties(gpu/device_omp.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${BITSIFT_THRUST_DIR}")

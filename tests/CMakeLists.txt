@@ -4,6 +4,10 @@ add_executable(bitsift_tests)
 bitsift_folder(bitsift_tests)
 target_link_libraries(bitsift_tests PRIVATE bitsift_cli bitsift_bench GTest::gmock GTest::gtest_main)
 target_compile_definitions(bitsift_tests PRIVATE BITSIFT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(BITSIFT_SANITIZE STREQUAL "address,undefined")
+  # Checking the tests' own code would double their build. What they call is still checked.
+  target_compile_options(bitsift_tests PRIVATE -fno-sanitize=all)
+endif()
 add_dependencies(bitsift_tests bitsift)  # the tests run the one that is beside them
 if(TARGET bitsift-mpi)
   add_dependencies(bitsift_tests bitsift-mpi)

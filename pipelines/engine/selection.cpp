@@ -15,11 +15,11 @@ class Picked {
  public:
   Picked(Engine& engine, size_t first_input)
       : job_(engine.job()), is_binary_(job_.inputs.back().key.framing.width() > 0) {
-    if (job_.only_count && !job_.inputs[first_input].key.by.empty())
-      groups_.emplace(engine, Aggregate{State::kCount}, engine.plan().reserve_blocks);
+    if (!job_.only_count || job_.inputs[first_input].key.by.empty()) return;
+    groups_ = std::make_unique<Tally>(engine, Aggregate{State::kCount}, engine.plan().reserve_blocks);
   }
 
-  bool are_groups() const { return groups_.has_value(); }
+  bool are_groups() const { return groups_ != nullptr; }
 
   void add(std::span<const std::string_view> items, Worker& worker, RowWriter& out) {
     SinkOf to_groups([&](const Rows& rows) { groups_->add(worker, rows); });
@@ -37,7 +37,7 @@ class Picked {
   const Job& job_;
   const bool is_binary_;
   std::atomic<uint64_t> count_ = 0;
-  std::optional<Tally> groups_;
+  std::unique_ptr<Tally> groups_;
 };
 
 // Keeps one worker's docket.

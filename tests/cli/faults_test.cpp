@@ -20,6 +20,12 @@ struct Writer {
 
 void PrintTo(const Writer& writer, std::ostream* out) { *out << writer.command; }
 
+#ifdef BITSIFT_SANITIZED
+constexpr const char* kFewFiles = "";  // UBSan needs descriptors of its own
+#else
+constexpr const char* kFewFiles = "4 6 7 9";
+#endif
+
 constexpr const char* kTable = "{ echo id; cat keys; } > in";
 constexpr const char* kTooMany = "seq -f '%01000.0f' 40000 > in";
 constexpr const char* kBitmap = "bitsift bitmap build keys -o in";
@@ -82,7 +88,7 @@ if unshare -rm mount -t tmpfs none disk 2> /dev/null; then
                        try "a full disk"; expect "2:old:*No space left*"'
 fi
 
-for files in 4 6 7 9; do
+for files in $few_files; do
   try "$files open files" limited -n $files
   expect 0:right '2:old:*Too many open files*ulimit -n*'
 done
@@ -120,11 +126,13 @@ class Faults : public testing::TestWithParam<Writer> {};
 
 TEST_P(Faults, EndInTheRightAnswerOrAClearError) {
   const Writer& writer = GetParam();
-  expect_prints(fmt::format(R"(export out=disk/out TMPDIR=disk; mkdir disk; seq 1 41 2000000 > keys; {}; {}
+  expect_prints(
+      fmt::format(
+          R"(few_files='{}'; export out=disk/out TMPDIR=disk; mkdir disk; seq 1 41 2000000 > keys; {}; {}
                                run() {{ "$@" bitsift {} -m 64M -j 64; }})",
-                            writer.make_input, writer.make_old, writer.command) +
-                    std::string(kScript),
-                "");
+          kFewFiles, writer.make_input, writer.make_old, writer.command) +
+          std::string(kScript),
+      "");
 }
 
 INSTANTIATE_TEST_SUITE_P(Writers, Faults, testing::ValuesIn(kWriters),

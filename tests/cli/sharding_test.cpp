@@ -119,6 +119,9 @@ TEST_F(Mpi, OneToFiveRanksGiveTheBytesOfOneProcess) {
 }
 
 TEST_F(Mpi, SpillsWithinTheBudgetUnderAHotKey) {
+#ifdef BITSIFT_SANITIZED
+  GTEST_SKIP() << "a sanitizer's own memory would count";
+#endif
   expect_prints(with_mpi(R"(bitsift gen queries --rows 1500000 --distinct 1500000 --skew 0 | sed 'a hot' > a
       ranks 2 count a -m 64M -j 2 -T . --stats -o got 2> stats; bitsift count a | cmp - got
       figure() { grep -o "\"$1\":[0-9]*" stats | cut -d : -f 2; }
