@@ -18,7 +18,7 @@ struct Writer {
   const char* make_old = "echo old > $out";
 };
 
-void PrintTo(const Writer& writer, std::ostream* out) { *out << writer.command; }
+std::ostream& operator<<(std::ostream& out, const Writer& writer) { return out << writer.name; }
 
 #ifdef BITSIFT_SANITIZED
 constexpr const char* kFewFiles = "";  // UBSan needs descriptors of its own
@@ -31,7 +31,7 @@ constexpr const char* kTooMany = "seq -f '%01000.0f' 40000 > in";
 constexpr const char* kBitmap = "bitsift bitmap build keys -o in";
 constexpr const char* kBloom = "bitsift bloom build --layout classic keys -o in";
 
-const Writer kWriters[] = {
+constexpr Writer kWriters[] = {
     {"top", "top -k 1M in -o $out"},
     {"count_of_table", "count --key id in -o $out", kTable},
     {"once_of_gzip", "once in -o $out", "gzip -1 < keys > in"},
