@@ -35,8 +35,9 @@ FieldPtr make_field(Read read) {
 
 // Narrows each value that is there to the part that `cut` returns. One with no `data()` is missing.
 template <typename Cut>
-FieldPtr part_of(FieldPtr whole, Cut cut) {
-  return make_field([whole = std::move(whole), cut](const Spans& records, Spans& values, Room& room) {
+FieldPtr part_of(FieldPtr whole, const Cut& cut) {
+  return make_field([whole = std::move(whole), cut = std::decay_t<Cut>(cut)](const Spans& records,
+                                                                             Spans& values, Room& room) {
     whole->read(records, values, room);
     for (size_t row = 0, size = values.size; row < size; ++row) {
       if (!values.is_missing(row)) values.set(row, cut(values[row]));

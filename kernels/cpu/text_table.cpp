@@ -77,8 +77,11 @@ class TextTable final : public Table {
     size_t count = 0;
     const auto home = [&](size_t row) { return &slots_[hashes[row] >> shift_]; };
     for_each_prefetched(rows.size, is_cold(), home, [&](size_t row) {
-      size_t at = hashes[row] >> shift_;
-      while ((slots_[at] != 0) & (slots_[at] >> 32 != hashes[row])) at = (at + 1) & (slots_.size() - 1);
+      const uint32_t hash = hashes[row];
+      size_t at = hash >> shift_;
+      for (uint64_t slot = slots_[at]; (slot != 0) & (slot >> 32 != hash); slot = slots_[at]) {
+        at = (at + 1) & (slots_.size() - 1);
+      }
       payloads[row] = nullptr;
       met[count] = static_cast<uint32_t>(row);
       ids[count] = slots_[at];

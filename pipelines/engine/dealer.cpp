@@ -103,7 +103,7 @@ void Dealer::deal_from_file(Piece& piece, const std::function<void()>& before_le
   }
   if (!piece.buffer) piece.buffer.emplace(engine_);
   piece.cut = current_->cutter->next(piece.buffer->pages.padded_span(), before_lease).value_or(Cut{});
-  current_->reading = piece.reading->for_each_section(piece.cut.bytes, [](auto... /*section*/) {});
+  current_->reading = piece.reading->for_each_section(piece.cut.bytes, [](const auto&... /*section*/) {});
   if (current_->cutter->ended()) current_.reset();
 }
 

@@ -48,7 +48,7 @@ class Clerk final : public RecordHandler {
         trial_(trial),
         picked_(picked),
         judge_(trial.make_judge(station.worker)),
-        capacity_(station.memory.span().size() / 2 / (sizeof *items_ + 2)),
+        capacity_(station.memory.span().size() / 2 / (sizeof(std::string_view) + 2)),
         items_(reinterpret_cast<std::string_view*>(station.memory.data())),
         fates_(reinterpret_cast<cpu::Fate*>(items_ + capacity_)),
         docket_{station, reinterpret_cast<uint8_t*>(fates_ + capacity_), 0} {}

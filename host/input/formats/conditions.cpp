@@ -9,7 +9,7 @@ namespace bitsift {
 namespace {
 
 template <typename Holds>
-cpu::StepPtr take_where(FieldPtr field, bool is_negated, std::string missing, Holds holds) {
+cpu::StepPtr take_where(FieldPtr field, bool is_negated, std::string missing, const Holds& holds) {
   return cpu::make_step([=, field = std::move(field), missing = std::move(missing)](cpu::Batch& batch) {
     field->read(batch.records, batch.values, batch.room);
     batch.keep_if([&](size_t row) {
@@ -61,7 +61,9 @@ Condition Condition::parse(std::string_view text) {
 }
 
 cpu::StepPtr take_if(const Condition& condition, FieldPtr field, bool holds_addresses, std::string missing) {
-  const auto where = [&](auto holds) { return take_where(field, condition.is_negated, missing, holds); };
+  const auto where = [&](const auto& holds) {
+    return take_where(field, condition.is_negated, missing, holds);
+  };
   const std::string& value = condition.value;
   if (condition.is_pattern) {
     return where([pattern = Pattern(value)](std::string_view text) { return pattern.matches(text); });

@@ -75,12 +75,12 @@ cpu::StepPtr check_rows(const Row& header, bool has_header) {
     const auto columns = static_cast<uint32_t>(has_header ? header.cells.size() : cpu::kUncounted - 1);
     const std::string_view again = has_header && columns > 1 ? text : std::string_view();
     const auto is_unusual = [&](size_t row) {  // or has nothing but separators
-      return (batch.cells[row] > columns) | (rows.sizes[row] < batch.cells[row]);
+      return batch.cells[row] > columns || rows.sizes[row] < batch.cells[row];
     };
     bool any = false;
     for (size_t row = 0; row < rows.size; ++row) {
-      any |= is_unusual(row) | ((rows.sizes[row] == again.size()) & (rows[row].front() == text.front())) |
-             (rows[row].front() == '\xEF');
+      const char first = rows[row].front();
+      any |= is_unusual(row) || first == '\xEF' || (first == text.front() && rows.sizes[row] == again.size());
     }
     if (!any) return;
     batch.keep_if([&](size_t row) {
@@ -103,7 +103,8 @@ std::optional<Row> find_header(const std::vector<Row>& rows, const std::vector<s
   // A title may be the name of a column.
   const auto next = std::find_if(header + 1, rows.end(), [](const Row& row) { return row.filled > 0; });
   if (header->filled == 1 && next != rows.end() && next->filled > 1 && has_all(*next)) header = next;
-  for (auto above = header; above != rows.begin() && (--above)->filled > 0;) {
+  for (auto above = header; above != rows.begin() && above[-1].filled > 0;) {
+    --above;
     const bool is_phrase = above->text.find_first_of(" :=") != std::string_view::npos;
     const bool is_title =
         header->filled == 1 ? is_phrase : above->filled == 1 || above->cells.size() < header->cells.size();
