@@ -93,6 +93,7 @@ for files in $few_files; do
   expect 0:right '2:old:*Too many open files*ulimit -n*'
 done
 
+export ASAN_OPTIONS=detect_leaks=0  # its check at the exit would speak of being killed
 for signal in KILL TERM; do
   try "SIG$signal" timeout --foreground --preserve-status -s $signal "$(random_moment)"
   # Between the two system calls that name a finished file, it is whole and hidden.
