@@ -114,6 +114,8 @@ bool gpu_would_pay(const Job& job, uint64_t input_bytes, unsigned threads) {
 ChosenBackend choose_backend(const Job& job, std::optional<uint64_t> input_bytes) {
   const Resources& resources = job.resources;
   if (resources.backend == BackendChoice::kGpu) return {open_checked_gpu(resources), "asked for"};
+  if (resources.backend == BackendChoice::kCpu)
+    return {cpu::make_backend(), "asked for, or the only one for this job"};
   if (resources.backend != BackendChoice::kAuto) {
     return {open_backend(resources.backend, resources), "asked for"};
   }
