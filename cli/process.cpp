@@ -2,20 +2,52 @@
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <semaphore.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <thread>
 
 #include "host/machine.hpp"
+#include "host/output/interruption.hpp"
 
 namespace bitsift::cli {
+namespace {
+
+// A handler may do next to nothing, so it wakes a thread. That one then ends the process by the same signal,
+// and a second signal does so at once.
+void tidy_up_on_signals() {
+  static sem_t arrived;
+  static std::atomic<int> number;
+  ::sem_init(&arrived, 0, 0);
+  std::thread([] {
+    while (::sem_wait(&arrived) != 0) continue;
+    remove_unfinished_output();
+    std::raise(number);
+  }).detach();
+  struct sigaction action{};
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_handler = [](int given) {
+    number = given;
+    ::sem_post(&arrived);
+  };
+  for (const int each : {SIGHUP, SIGINT, SIGTERM}) {
+    struct sigaction old{};
+    if (::sigaction(each, nullptr, &old) == 0 && old.sa_handler == SIG_DFL)
+      ::sigaction(each, &action, nullptr);
+  }
+}
+
+}  // namespace
 
 void prepare_process() {
   restore_affinity();
   std::signal(SIGPIPE, SIG_DFL);  // a closed pipe ends the run quietly, whatever the parent chose
   std::signal(SIGXFSZ, SIG_IGN);  // a limit on file size is an error with a message
+  tidy_up_on_signals();
   // Left to adapt, malloc would keep a freed decoder window in the arena of every thread.
   ::mallopt(M_MMAP_THRESHOLD, 128 << 10);
   ::mallopt(M_TRIM_THRESHOLD, 512 << 10);            // or it would give back the buffers of every small file
@@ -24,7 +56,7 @@ void prepare_process() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
   }
-  // Each worker has a few spill files.
+  // Each worker has a few spill files, and `bitmap op` has all its inputs open.
   if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     ::setrlimit(RLIMIT_NOFILE, &files);

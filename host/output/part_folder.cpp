@@ -46,6 +46,7 @@ PartFolder::PartFolder(const std::string& path, std::vector<std::string> names)
     if (descriptor < 0) break;
     open_files_.emplace_back(descriptor, fs::path(path_) / names_[unnamed_]);
   }
+  const auto lock = put_off_interruption();
   make_hidden();  // also where it is not needed yet, so as to fail before the work
   if (unnamed_ == parts()) {
     ::rmdir(std::exchange(hidden_, {}).c_str());
@@ -57,12 +58,16 @@ PartFolder::PartFolder(const std::string& path, std::vector<std::string> names)
       if (part < most_open) open_files_.push_back(std::move(file));
     }
   } catch (...) {
-    discard();
+    open_files_.clear();
+    remove_hidden();
     throw;
   }
 }
 
-PartFolder::~PartFolder() { discard(); }
+PartFolder::~PartFolder() {
+  open_files_.clear();
+  remove_hidden();
+}
 
 void PartFolder::make_hidden() {
   const fs::path hidden = target_.parent_path() / make_hidden_name();
@@ -78,8 +83,7 @@ void PartFolder::make_hidden() {
 }
 
 // By name, since listing the folder takes descriptors, of which there may be none left.
-void PartFolder::discard() {
-  open_files_.clear();
+void PartFolder::remove_hidden() const {
   if (hidden_.empty()) return;
   for (const std::string& name : names_) ::unlink((hidden_ / name).c_str());
   ::rmdir(hidden_.c_str());
@@ -99,6 +103,7 @@ void PartFolder::write_at(size_t part, uint64_t offset, std::span<const std::str
 }
 
 void PartFolder::commit() {
+  const auto lock = put_off_interruption();
   if (hidden_.empty()) make_hidden();
   for (size_t part = 0; part < unnamed_; ++part)
     give_name(open_files_[part], AT_FDCWD, hidden_ / names_[part]);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/file.hpp"
+#include "host/output/interruption.hpp"
 
 namespace bitsift {
 
@@ -26,7 +27,7 @@ class PartFolder {
  private:
   File open(size_t part, int flags) const;
   void make_hidden();
-  void discard();
+  void remove_hidden() const;
 
   const std::string path_;
   const std::filesystem::path target_;
@@ -34,6 +35,7 @@ class PartFolder {
   std::filesystem::path hidden_;  // empty while no part has a name
   std::vector<File> open_files_;  // the first parts; the rest are opened for each write
   size_t unnamed_ = 0;            // the first of those, which a kill does not leave behind
+  OnInterruption on_interruption_{[this] { remove_hidden(); }};
 };
 
 }  // namespace bitsift

@@ -64,7 +64,9 @@ std::string make_hidden_name() {
 StagedFile::StagedFile(const std::filesystem::path& target, const std::string& name)
     : folder_(open_folder_of(target, name)), target_name_(target.filename()), file_(create(name)) {}
 
-StagedFile::~StagedFile() {
+StagedFile::~StagedFile() { remove_hidden(); }
+
+void StagedFile::remove_hidden() const {
   if (!hidden_name_.empty()) ::unlinkat(folder_.descriptor(), hidden_name_.c_str(), 0);
 }
 
@@ -73,6 +75,7 @@ File StagedFile::create(const std::string& name) {
   const mode_t mode = old ? old->stx_mode & S_IRWXU : 0666;
   int descriptor = open_unnamed(folder_, mode);
   if (descriptor < 0) {
+    const auto lock = put_off_interruption();
     hidden_name_ = make_hidden_name();
     descriptor =
         ::openat(folder_.descriptor(), hidden_name_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
@@ -86,6 +89,7 @@ File StagedFile::create(const std::string& name) {
 }
 
 void StagedFile::commit() {
+  const auto lock = put_off_interruption();
   const int folder = folder_.descriptor();
   // A link cannot replace a file, so an unnamed one takes a hidden name on its way.
   if (hidden_name_.empty()) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "host/file.hpp"
+#include "host/output/interruption.hpp"
 
 namespace bitsift {
 
@@ -27,12 +28,14 @@ class StagedFile {
 
  private:
   File create(const std::string& name);
+  void remove_hidden() const;
 
   // Held open so that only short names are ever added to a path that may be near the limit.
   File folder_;
   std::string target_name_;
   // Empty while the file has no name.
   std::string hidden_name_;
+  OnInterruption on_interruption_{[this] { remove_hidden(); }};
   File file_;
 };
 

@@ -98,9 +98,10 @@ for signal in KILL TERM; do
   try "SIG$signal" timeout --foreground --preserve-status -s $signal "$(random_moment)"
   # Between the two system calls that name a finished file, it is whole and hidden.
   for hidden in disk/.bitsift-*; do
-    [[ ! -e $hidden ]] || diff -rq "$hidden" right/out | grep -v '^Only in right' || :
+    [[ $signal == KILL && -e $hidden ]] || continue
+    diff -rq "$hidden" right/out | grep -v '^Only in right' || :
+    rm -rf "$hidden"
   done
-  rm -rf disk/.bitsift-*
   expect 0:right {137,143}:{old,right}
 done
 

@@ -73,6 +73,17 @@ TEST(OutputFile, AppearsWholeOrNotAtAllWithoutOTmpfile) {
   EXPECT_EQ(status, 0);
 }
 
+TEST(OutputFile, AnInterruptionLeavesNothingWithoutOTmpfile) {
+  const test::Scratch scratch;
+  test::in_child_process([&] {
+    test::mock_missing_o_tmpfile();
+    const OutputFile unfinished(scratch.path("out"));
+    remove_unfinished_output();
+    std::raise(SIGKILL);
+  });
+  EXPECT_THAT(scratch.list(), ElementsAre());
+}
+
 TEST(OutputFile, KillLeavesNothing) {
   const test::Scratch scratch;
   const int probe = ::open(scratch.path().c_str(), O_TMPFILE | O_WRONLY, 0600);
