@@ -166,6 +166,29 @@ bool find_values(const Spans& records, std::string_view path, Spans& values, boo
   return any;
 }
 
+// Whether an object may begin just after one ends. Outside strings, no single object has that.
+bool may_hold_several(const Spans& records) {
+  const hn::CappedTag<uint8_t, 64> d;
+  auto found = hn::Zero(d);
+  const char* const end = records[records.size - 1].end();
+  for (const char* at = records[0].begin(); at + 2 < end; at += hn::Lanes(d)) {
+    const auto is = [&](size_t offset, char byte) HWY_ATTR {
+      return hn::Eq(hn::LoadU(d, reinterpret_cast<const uint8_t*>(at) + offset), hn::Set(d, byte));
+    };
+    found = hn::Or(
+        found, hn::VecFromMask(d, hn::And(is(0, '}'), hn::Or(is(1, '{'), hn::And(is(1, ' '), is(2, '{'))))));
+  }
+  return !hn::AllTrue(d, hn::Eq(found, hn::Zero(d)));
+}
+
+bool holds_several(std::string_view record) {
+  Reader reader(record);
+  std::string_view name;
+  if (!Reader(reader).next_member('{', name)) return false;
+  reader.value();
+  return reader.next_member('{', name);
+}
+
 void list_members(Reader reader, const std::string& above, int levels, std::vector<std::string>& paths) {
   std::string_view name;
   for (char lead = '{'; levels > 0 && reader.next_member(lead, name); lead = ',') {
@@ -187,6 +210,8 @@ HWY_AFTER_NAMESPACE();
 namespace bitsift::cpu {
 
 HWY_EXPORT(find_values);
+HWY_EXPORT(may_hold_several);
+HWY_EXPORT(holds_several);
 HWY_EXPORT(list_paths);
 
 FieldPtr json_value(std::string path) {
@@ -195,6 +220,17 @@ FieldPtr json_value(std::string path) {
     if (!HWY_DYNAMIC_DISPATCH(find_values)(records, path, values, escaped.data())) return;
     rewrite(values, values.bytes(), room, [&](size_t row, char* out) {
       return escaped[row] ? decode_json_string(values[row], out) : copy_value(values, row, out);
+    });
+  });
+}
+
+StepPtr require_single_objects() {
+  return make_step([](Batch& batch) {
+    if (batch.records.size == 0 || !HWY_DYNAMIC_DISPATCH(may_hold_several)(batch.records)) return;
+    batch.keep_if([&](size_t row) {
+      return !HWY_DYNAMIC_DISPATCH(holds_several)(batch.records[row]) ||
+             batch.reject_bad(row, batch.records[row],
+                              "has several objects on one line; give each its own with jq -c '.'");
     });
   });
 }

@@ -95,7 +95,10 @@ std::optional<Format> json_format(const Head& head, bool allows_prefix, bool ins
   for (const std::string_view line : head.lines) {
     for (std::string& path : cpu::json_paths(line)) paths.insert(std::move(path));
   }
-  Format format{.noun = "member", .names = {paths.begin(), paths.end()}, .decodes = true};
+  Format format{.noun = "member",
+                .names = {paths.begin(), paths.end()},
+                .first_step = cpu::require_single_objects(),
+                .decodes = true};
   // A name that the first records lack may come later, so none is unknown.
   const bool is_server =
       std::ranges::any_of(kProfiles, [&](const Profile& profile) { return follows(paths, profile); });
