@@ -18,7 +18,7 @@ class KeyList {
  public:
   KeyList(Engine& engine, size_t range_bytes)
       : engine_(engine),
-        index_(engine, {State::kCount}),
+        index_(engine, {State::kSeen}),
         ranges_(range_bytes),
         backlog_(engine, Backlog::Question::kIsKnown) {}
 
@@ -41,11 +41,10 @@ class KeyList {
   Backlog& backlog() { return backlog_; }
 
   void judge(const Rows& rows, const Docket& docket) {
-    if (!backlog_.is_open()) {
-      uint64_t* found[kBatchRows];
-      index_.locate(rows, found);
-      for (size_t row = 0; row < rows.size; ++row)
-        docket.verdicts[rows.payloads[row]] = found[row] != nullptr;
+    if (const cpu::KeySet* const keys = index_.keys(rows.lane)) {
+      bool found[kBatchRows];
+      keys->find(rows, found);
+      docket.enter(rows, found);
     }
     for (size_t row = 0; !ranges_.empty() && rows.lane >= Lane::kIpv4 && row < rows.size; ++row) {
       const auto address = rows.lane == Lane::kIpv4

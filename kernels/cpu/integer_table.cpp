@@ -33,14 +33,18 @@ class IntegerTable final : public Table {
 
   bool add(const Rows& rows) override {
     if (only_sorts_) return append(rows);
-    if (slots_for(size_ + rows.size) > slots_.size() && slots_.size() < max_slots_) grow();
-    if (size_ + rows.size > slots_.size() / 8 * 5) return false;
-    if (kHasPayloads && rows.payloads != nullptr) {
-      insert(rows, [payloads = rows.payloads](size_t row) { return payloads[row]; });
-    } else {
-      insert(rows, [payload = rows.payload](size_t /*row*/) { return payload; });
-    }
-    return true;
+    return insert(rows, [](size_t /*row*/, bool /*is_new*/) {});
+  }
+
+  bool add_new(const Rows& rows, bool* is_new) override {
+    return insert(rows, [is_new](size_t row, bool was_empty) { is_new[row] = was_empty; });
+  }
+
+  void find(const Rows& rows, bool* found) const override {
+    probe_all(rows, [&](size_t row, uint64_t key, const Slot& slot) {
+      found[row] = slot.key == key;
+      return (slot.key == key) | (slot.key == 0);
+    });
   }
 
   void locate(const Rows& rows, uint64_t** payloads) const override {
@@ -122,13 +126,27 @@ class IntegerTable final : public Table {
     }
   }
 
-  template <typename PayloadOf>
-  void insert(const Rows& rows, PayloadOf payload_of) {
+  // The last call of `tell` for a row says whether its key was new.
+  template <typename Tell>
+  bool insert(const Rows& rows, Tell tell) {
+    if (slots_for(size_ + rows.size) > slots_.size() && slots_.size() < max_slots_) grow();
+    if (size_ + rows.size > slots_.size() / 8 * 5) return false;
+    if (kHasPayloads && rows.payloads != nullptr) {
+      insert_all(rows, tell, [payloads = rows.payloads](size_t row) { return payloads[row]; });
+    } else {
+      insert_all(rows, tell, [payload = rows.payload](size_t /*row*/) { return payload; });
+    }
+    return true;
+  }
+
+  template <typename Tell, typename PayloadOf>
+  void insert_all(const Rows& rows, Tell tell, PayloadOf payload_of) {
     uint64_t added = 0;
     probe_all(rows, [&](size_t row, uint64_t key, Slot& slot) {
       const uint64_t empty = 0 - uint64_t{slot.key == 0};
       const bool mine = (slot.key |= key & empty) == key;
       added -= empty;
+      tell(row, empty != 0);
       if constexpr (kState == State::kInputs) slot.payload |= payload_of(row) & (0 - uint64_t{mine});
       if constexpr (kState == State::kCount) slot.payload += payload_of(row) & (0 - uint64_t{mine});
       return mine;

@@ -14,12 +14,21 @@ class Reducer : public Reduced {
   [[nodiscard]] virtual bool add(const Rows& rows) = 0;
 };
 
-// A Reducer for any keys and any state.
-class Table : public Reducer {
+// A Reducer that can be asked about its keys while it takes them.
+class KeySet : public Reducer {
+ public:
+  // As `add`, and says of each row whether it is the first with its key.
+  [[nodiscard]] virtual bool add_new(const Rows& rows, bool* is_new) = 0;
+  // Calls may overlap each other.
+  virtual void find(const Rows& rows, bool* found) const = 0;
+  // The part of its memory that it has touched, at the most.
+  virtual size_t footprint() const = 0;
+};
+
+// A KeySet for any keys and any state.
+class Table : public KeySet {
  public:
   virtual uint64_t size() const = 0;
-  // The part of its memory that it has touched.
-  virtual size_t footprint() const = 0;
   // Gives the address of each key's payload, or null if the table lacks the key. Calls may overlap each
   // other. The state must not be kSeen.
   virtual void locate(const Rows& rows, uint64_t** payloads) const = 0;
@@ -47,6 +56,10 @@ struct PlaneSpec {
 std::unique_ptr<Table> make_integer_table(const Context& context, const TableSpec& spec);
 std::unique_ptr<Table> make_text_table(const Context& context, const TableSpec& spec);
 std::unique_ptr<Reducer> make_plane(const Aggregate& aggregate, const PlaneSpec& spec);
+
+// A bit for every key of a narrow lane, for the state kSeen. It touches a page only for a key.
+inline constexpr size_t kKeyBitsBytes = size_t{1} << 29;
+std::unique_ptr<KeySet> make_key_bits(Lane lane, std::span<char> zeros);
 
 inline std::unique_ptr<Table> make_table(const Context& context, const TableSpec& spec) {
   return spec.lane == Lane::kBytes ? make_text_table(context, spec) : make_integer_table(context, spec);

@@ -51,6 +51,11 @@ class TextTable final : public Table {
   }
 
   bool add(const Rows& rows) override {
+    bool unused[kBatchRows];
+    return add_new(rows, unused);
+  }
+
+  bool add_new(const Rows& rows, bool* is_new) override {
     size_t needed = used_ + kPadding;
     for (size_t i = 0; i < rows.size; ++i) needed += entry_bytes(rows.texts[i].size());
     const auto fits = [&](size_t slots) { return needed + slots * sizeof(uint64_t) <= memory_.size(); };
@@ -64,8 +69,14 @@ class TextTable final : public Table {
     if (most_keys * kSlotsPerKey > slots_.size() && fits(2 * slots_.size())) index_entries(2 * slots_.size());
     if (most_keys > slots_.size() / 4 * 3 || !fits(slots_.size())) return false;
 
-    insert(rows);
+    insert(rows, is_new);
     return true;
+  }
+
+  void find(const Rows& rows, bool* found) const override {
+    uint64_t* payloads[kBatchRows];
+    locate(rows, payloads);
+    for (size_t row = 0; row < rows.size; ++row) found[row] = payloads[row] != nullptr;
   }
 
   void locate(const Rows& rows, uint64_t** payloads) const override {
@@ -91,7 +102,7 @@ class TextTable final : public Table {
     for_each_prefetched(count, is_cold(), entry_met, [&](size_t i) {
       const std::string_view key = rows.texts[met[i]];
       const uint64_t slot =
-          padded_keys_equal(key_of(entry(ids[i])), key, tails_) ? ids[i] : find(key, hashes[met[i]]);
+          padded_keys_equal(key_of(entry(ids[i])), key, tails_) ? ids[i] : slot_of(key, hashes[met[i]]);
       if (slot != 0) payloads[met[i]] = &entry(slot).payload;
     });
   }
@@ -181,7 +192,7 @@ class TextTable final : public Table {
   bool is_cold() const { return footprint() > kCachedBytes; }
 
   // The slot that holds the key, or the empty one where it belongs.
-  uint64_t& find(std::string_view key, uint32_t hash) const {
+  uint64_t& slot_of(std::string_view key, uint32_t hash) const {
     for (size_t at = hash >> shift_;; at = (at + 1) & (slots_.size() - 1)) {
       uint64_t& slot = slots_[at];
       if (slot == 0 || (slot >> 32 == hash && padded_keys_equal(key_of(entry(slot)), key, tails_))) {
@@ -223,7 +234,7 @@ class TextTable final : public Table {
 
   // Whether a key is new is a coin toss, so no loop here branches on it. Rows first find their slots by
   // hash alone; then the new keys get their entries; then the others are compared with the entries they met.
-  void insert(const Rows& rows) {
+  void insert(const Rows& rows, bool* are_new) {
     uint32_t hashes[kBatchRows];
     uint32_t places[kBatchRows];
     hash_keys(rows, hasher_, 32, hashes);
@@ -251,16 +262,19 @@ class TextTable final : public Table {
     used_ = 8 * next_id;
     size_ += rows.size - old_count;
 
+    std::fill_n(are_new, rows.size, true);
     const auto met = [&](size_t old) { return &entry(slots[places[old_rows[old]]]); };
     for_each_prefetched(old_count, is_cold(), met, [&](size_t old) {
       const uint32_t row = old_rows[old];
       Entry& known = *met(old);
+      are_new[row] = false;
       if (padded_keys_equal(key_of(known), keys[row], tails_)) [[likely]] {
         combine(known, rows.payload_of(row));
-      } else if (uint64_t& slot = find(keys[row], hashes[row]); slot != 0) {
+      } else if (uint64_t& slot = slot_of(keys[row], hashes[row]); slot != 0) {
         combine(entry(slot), rows.payload_of(row));
       } else {
         slot = uint64_t{hashes[row]} << 32 | append(keys[row], hashes[row], rows.payload_of(row));
+        are_new[row] = true;
       }
     });
   }

@@ -100,7 +100,7 @@ Stats dedup_approx(const Job& given, double rate, ByteSink& out) {
     station.wait_for_turn();
     seen.add(hashes, keys, yes);
   };
-  return select(engine, {.keeps_keyless = true, .in_order = has_groups}, key, seen.layout(),
+  return select(engine, {.keeps_keyless = true, .joins_groups = true}, key, seen.layout(),
                 BloomJudge::kMostKeys, ask, out);
 }
 

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <optional>
-
 #include "pipelines/engine/engine.hpp"
 
 namespace bitsift {
 
-// Keys held whole, in one table for each lane. Its memory is borrowed from the pools, which must not have
-// been used yet.
+// Keys held whole, in one table for each lane; many 32-bit keys that have no state move on to a bit each. Its
+// memory is borrowed from the pools, which must not have been used yet.
 class KeyIndex {
  public:
   static size_t capacity_bytes(const Plan& plan, size_t most_bytes);
@@ -17,26 +15,29 @@ class KeyIndex {
   KeyIndex& operator=(const KeyIndex&) = delete;
   ~KeyIndex() { release(); }
 
-  // Takes all of the rows or, where they might not fit, none. For one thread at a time.
-  [[nodiscard]] bool add(Worker& worker, const Rows& rows);
-  // As Table::locate.
-  void locate(const Rows& rows, uint64_t** payloads) const;
-  cpu::Table* table(Lane lane) const { return lanes_[lane].table.get(); }
+  // As KeySet::add_new. For one thread at a time.
+  [[nodiscard]] bool add(Worker& worker, const Rows& rows, bool* is_new = nullptr);
+  // Null if the lane has no keys.
+  const cpu::KeySet* keys(Lane lane) const { return lanes_[lane].keys.get(); }
+  // The same, where the state is not kSeen.
+  cpu::Table* table(Lane lane) const { return dynamic_cast<cpu::Table*>(lanes_[lane].keys.get()); }
 
   // Gives all keys, with `payload`, and then the pools their memory back.
   void move_to(RowSink& sink, uint64_t payload);
   void release();
 
  private:
-  struct LaneTable {
-    std::optional<Pages> memory;
-    std::unique_ptr<cpu::Table> table;
+  struct LaneKeys {
+    std::unique_ptr<Pages> memory;
+    std::unique_ptr<cpu::KeySet> keys;
   };
+
+  static void move_to_bits(Lane lane, LaneKeys& table);
 
   Engine& engine_;
   const Aggregate aggregate_;
   const size_t capacity_;
-  PerLane<LaneTable> lanes_;
+  PerLane<LaneKeys> lanes_;
 };
 
 }  // namespace bitsift

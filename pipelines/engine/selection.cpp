@@ -88,9 +88,8 @@ class Clerk final : public RecordHandler {
 
   void prepare() {
     constexpr unsigned kBitsInPiece = 26;  // a piece has at most a long record and a few chunks
-    Station& station = docket_.station;
-    if (trial_.in_order && !has_backlog()) station.wait_for_turn();
-    docket_.first_position = std::max(docket_.first_position, (station.piece_number + 1) << kBitsInPiece);
+    docket_.first_position =
+        std::max(docket_.first_position, (docket_.station.piece_number + 1) << kBitsInPiece);
   }
 
   bool is_picked(size_t index) const {
@@ -156,7 +155,7 @@ void select_records(Engine& engine, Ledger& ledger, size_t first_input, const Tr
   };
   RecordStream(engine, ledger, out)
       .run(first_input, engine.job().inputs.size(),
-           {make_clerk, trial.shortens_keys, trial.in_order, !engine.job().only_count});
+           {make_clerk, trial.shortens_keys, trial.joins_groups, !engine.job().only_count});
 
   if (trial.backlog != nullptr && trial.backlog->is_open()) {
     Worker& worker = engine.workers().front();

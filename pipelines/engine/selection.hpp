@@ -13,9 +13,13 @@ struct Docket {
   Station& station;
   uint8_t* verdicts;        // all 0 at first; the judge sets 1 where it says yes
   uint64_t first_position;  // of the one at index 0, among all records; above 0, and rising in input order
+
+  void enter(const Rows& rows, const bool* yes) const {
+    for (size_t row = 0; row < rows.size; ++row) verdicts[rows.payloads[row]] = yes[row];
+  }
 };
 
-// One for each worker.
+// One for each worker. Judges that share a state wait for their station's turn.
 class Judge {
  public:
   virtual ~Judge() = default;
@@ -28,9 +32,7 @@ struct Trial {
   std::function<std::unique_ptr<Judge>(Worker&)> make_judge;
   bool inverts = false;        // picks the keys to which the judge says no
   bool keeps_keyless = false;  // prints the records that have no key, too
-  // The judges take turns, in input order, and so may share a state. With --by, each key begins with its
-  // group.
-  bool in_order = false;
+  bool joins_groups = false;   // then each key begins with its group
   bool shortens_keys = false;  // as tables need
   Backlog* backlog = nullptr;  // where the verdicts that memory cannot hold are reached
 };

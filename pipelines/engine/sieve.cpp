@@ -14,9 +14,11 @@ void Sieve::add(Worker& worker, const Rows& rows) {
 }
 
 void Sieve::mark(const Rows& rows) {
+  const cpu::Table* const table = index_.table(rows.lane);
+  if (table == nullptr) return;
   uint64_t* payloads[kBatchRows];
   uint16_t held[kBatchRows];
-  index_.locate(rows, payloads);
+  table->locate(rows, payloads);
   size_t count = 0;
   for (size_t row = 0; row < rows.size; ++row) {
     held[count] = static_cast<uint16_t>(row);
