@@ -166,14 +166,9 @@ HWY_INLINE std::string_view find_early_cell(std::string_view row, size_t column,
   const __uint128_t breaks = (both(separator) | end) & (stops - 1) & ~stops;
   const auto low = static_cast<uint64_t>(breaks);
   const auto high = static_cast<uint64_t>(breaks >> 64);
-  const size_t in_low = hwy::PopCount(low);
-  if (column >= in_low + hwy::PopCount(high)) return {};
-  const auto nth = [&](size_t n) HWY_ATTR {
-    const uint64_t is_high = 0 - uint64_t{n >= in_low};
-    return (64 & is_high) + nth_lowest(low ^ ((low ^ high) & is_high), n - (in_low & is_high));
-  };
-  const size_t start = column > 0 ? nth(column - 1) + 1 : 0;
-  return {row.data() + start, nth(column) - start};
+  if (column >= hwy::PopCount(low) + hwy::PopCount(high)) return {};
+  const size_t start = column > 0 ? nth_lowest(low, high, column - 1) + 1 : 0;
+  return {row.data() + start, nth_lowest(low, high, column) - start};
 }
 
 // The cell as it is written, with its quotes. It has no data if the row is short, or if the walk is odd.

@@ -54,6 +54,21 @@ HWY_INLINE unsigned nth_lowest(uint64_t bits, size_t skip) {
 #endif
 }
 
+// The same among 128 bits, with no branch on which half has it.
+HWY_INLINE size_t nth_lowest(uint64_t low, uint64_t high, size_t skip) {
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3
+  const size_t in_low = hwy::PopCount(low);
+  const uint64_t is_high = 0 - uint64_t{skip >= in_low};
+  return (64 & is_high) + nth_lowest(low ^ ((low ^ high) & is_high), skip - (in_low & is_high));
+#else
+  for (; skip > 0; --skip) {
+    high &= high - (low == 0);
+    low &= low - 1;
+  }
+  return lowest(low) + (lowest(high) & (0 - uint64_t{low == 0}));
+#endif
+}
+
 // Each bit is the parity of those up to it. Of quotes, that is the bytes from an opening one to the last
 // before its closing one.
 HWY_INLINE uint64_t running_parity(uint64_t bits) {

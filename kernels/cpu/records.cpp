@@ -15,6 +15,14 @@ HWY_BEFORE_NAMESPACE();
 namespace bitsift::cpu::HWY_NAMESPACE {
 namespace {
 
+uint64_t count_bytes(std::string_view text, char byte) {
+  uint64_t count = 0;
+  for (size_t at = 0; at < text.size(); at += 64) {
+    count += hwy::PopCount(find_bytes(text.data() + at, byte) & ~bits_from(text.size() - at));
+  }
+  return count;
+}
+
 template <int kCount>
 HWY_INLINE void list_lowest(uint64_t& bits, uint32_t base, uint32_t* out) {
   for (int i = 0; i < kCount; ++i) {
@@ -98,11 +106,18 @@ void trim_records(Spans& records) {
   records.size = kept;
 }
 
+// From the records so far or, at the start of a chunk, from a glance ahead.
+HWY_INLINE size_t usual_record_size(const RecordCursor& cursor, char line_end) {
+  if (cursor.searched > 0) return cursor.searched / (cursor.ends + 1);
+  const std::string_view ahead = cursor.text.substr(0, 2048);
+  return ahead.size() / (count_bytes(ahead, line_end) + 1);
+}
+
 void find_records(RecordCursor& cursor, const Framing& framing, Spans& records) {
   Column<uint32_t> bounds;  // the end before each record, and then the last one's own
   bounds[0] = static_cast<uint32_t>(cursor.record_start - 1);
   uint32_t* const ends = bounds.data() + 1;
-  const size_t usual_size = cursor.searched / (cursor.ends + 1);
+  const size_t usual_size = usual_record_size(cursor, framing.line_end);
   const size_t found = framing.split     ? find_ends<8, true>(cursor, framing, ends)
                        : usual_size > 96 ? find_ends<1, false>(cursor, framing, ends)
                        : usual_size > 40 ? find_ends<2, false>(cursor, framing, ends)
@@ -166,12 +181,9 @@ class FieldFinder {
       const uint64_t high_gaps = find_bytes(record + std::min(at + 64, size), a_, b_);
       const uint64_t low = starts_in(low_gaps, after_gap);
       const uint64_t high = starts_in(high_gaps, low_gaps >> 63);
-      const size_t in_low = hwy::PopCount(low);
-      const size_t in_both = in_low + hwy::PopCount(high);
+      const size_t in_both = hwy::PopCount(low) + hwy::PopCount(high);
       if (skip < in_both) {
-        const uint64_t is_high = 0 - uint64_t{skip >= in_low};
-        const size_t start =
-            at + (64 & is_high) + nth_lowest(low ^ ((low ^ high) & is_high), skip - (in_low & is_high));
+        const size_t start = at + nth_lowest(low, high, skip);
         return start + kRuns <= size ? start : kMissingField;
       }
       skip -= in_both;
@@ -187,14 +199,6 @@ class FieldFinder {
 void find_fields(const Spans& records, unsigned number, std::optional<char> delimiter, Spans& fields) {
   return delimiter ? FieldFinder<false>(*delimiter, *delimiter).find_all(records, number - 1, fields)
                    : FieldFinder<true>(' ', '\t').find_all(records, number - 1, fields);
-}
-
-uint64_t count_bytes(std::string_view text, char byte) {
-  uint64_t count = 0;
-  for (size_t at = 0; at < text.size(); at += 64) {
-    count += hwy::PopCount(find_bytes(text.data() + at, byte) & ~bits_from(text.size() - at));
-  }
-  return count;
 }
 
 }  // namespace
