@@ -23,6 +23,28 @@ std::vector<uint8_t> ValueBatch::look_up(const BitmapFile& file, std::optional<b
   return bits;
 }
 
+void ValueBatch::change(const BitmapChunk& old, std::span<const cpu::KeyedPayload> entries, bool new_bit,
+                        ChunkSink& sink) {
+  if (old.form != ChunkForm::kOffsets || old.offsets() + entries.size() > kMostOffsets) {
+    ChunkBits bits;
+    bits.assign(old);
+    for (const cpu::KeyedPayload& entry : entries) bits.put(offset_in(entry), new_bit);
+    return encode_bits(old.key, bits.words, sink);
+  }
+  // Scattered ids have a chunk each, and going through all its bits would take microseconds.
+  uint16_t offsets[kMostOffsets];
+  size_t size = 0;
+  size_t passed = 0;
+  for (const cpu::KeyedPayload& entry : entries) {
+    const uint16_t offset = offset_in(entry);
+    while (passed < old.offsets() && old.offset(passed) <= offset) offsets[size++] = old.offset(passed++);
+    size -= size > 0 && offsets[size - 1] == offset;
+    if (new_bit) offsets[size++] = offset;
+  }
+  while (passed < old.offsets()) offsets[size++] = old.offset(passed++);
+  encode_offsets(old.key, {offsets, size}, sink);
+}
+
 void ValueBatch::apply(const BitmapFile& file, bool new_bit, ChunkSink& sink) const {
   ChunkCursor cursor(file);
   const auto copy_up_to = [&](uint64_t key) {
@@ -31,13 +53,11 @@ void ValueBatch::apply(const BitmapFile& file, bool new_bit, ChunkSink& sink) co
   for (auto entry = entries_.begin(); entry != entries_.end();) {
     const uint64_t key = entry->key;
     copy_up_to(key);
-    ChunkBits bits{};
-    if (cursor.key() == key) {
-      bits.combine(cpu::BitOp::kOr, cursor.chunk());
-      cursor.advance();
-    }
-    for (; entry != entries_.end() && entry->key == key; ++entry) bits.put(offset_in(*entry), new_bit);
-    encode_bits(key, bits.words, sink);
+    const auto last = std::find_if(entry, entries_.end(), [&](const auto& next) { return next.key != key; });
+    const bool is_in_file = cursor.key() == key;
+    change(is_in_file ? cursor.chunk() : BitmapChunk{key}, {entry, last}, new_bit, sink);
+    if (is_in_file) cursor.advance();
+    entry = last;
   }
   copy_up_to(kEndKey);
 }

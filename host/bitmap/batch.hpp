@@ -29,6 +29,9 @@ class ValueBatch {
 
   static uint16_t offset_in(const cpu::KeyedPayload& entry) { return offset_of(entry.payload >> kIndexBits); }
   static size_t index_in(const cpu::KeyedPayload& entry) { return entry.payload << kChunkBits >> kChunkBits; }
+  // `old` may be empty.
+  static void change(const BitmapChunk& old, std::span<const cpu::KeyedPayload> entries, bool new_bit,
+                     ChunkSink& sink);
 
   // They sort by value, then by index.
   std::vector<cpu::KeyedPayload> entries_;

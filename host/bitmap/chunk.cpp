@@ -127,7 +127,7 @@ void ChunkBits::combine(cpu::BitOp op, const BitmapChunk& chunk) {
     cpu::combine_bits(op, words, other.words);
   } else if (chunk.form == ChunkForm::kRuns) {
     for (size_t i = 0; i < chunk.runs(); ++i) set_run(chunk.run(i));
-  } else {
+  } else if (!chunk.bytes.empty()) {
     // Neighbours often share a word, and would wait for each other's store. So the halves take turns.
     const auto set = [&](unsigned offset) { words[offset / 64] |= bit_of(offset); };
     const size_t half = chunk.offsets() / 2;
