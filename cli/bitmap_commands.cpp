@@ -1,5 +1,3 @@
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <charconv>
 
@@ -88,6 +86,9 @@ class Access final : public BitmapCommand {
     if (words_.empty() && !reads_files_) fail("give one or more values, or --from FILE");
     if (path == "-" && std::ranges::count(common.paths, "-") > 0)
       fail("standard input can be read only once");
+    if (is_among(common.output_path, {path})) {
+      fail("-o is for the printed bits, which would replace {}; leave it out", path);
+    }
     BitmapCommand::run(console);
   }
   Stats answer(const Job& given, ByteSink& out) override {
@@ -231,11 +232,6 @@ class Op final : public BitmapCommand {
     if (path == "-" && job.only_count) fail("--count prints to standard output; give -o a file");
     if (!op) return complement_bitmap(job, range_, path, out);
     if (!range_.empty()) fail("--range is for not; leave it out");
-    // All inputs are open at once, and three years of days exceed the usual soft limit.
-    if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
-      files.rlim_cur = files.rlim_max;
-      ::setrlimit(RLIMIT_NOFILE, &files);
-    }
     return combine_bitmaps(job, *op, path, out);
   }
 

@@ -51,6 +51,7 @@ void print(const BloomInfo& info, bool is_built, bool json, ByteSink& out) {
   word("layout", name_of(info.layout));
   line("counting", fmt::to_string(info.counting), info.counting ? "yes" : "no");
   if (is_built) word("key type", name_of(info.key));
+  if (info.prefix) word("prefix", fmt::format("{},{}", info.prefix->ipv4, info.prefix->ipv6));
   number("capacity", fmt::to_string(info.capacity));
   number("target rate", fmt::format("{:.3g}", info.target_rate));
   line("bytes", fmt::to_string(info.bytes), fmt::format("{} ({})", info.bytes, format_size(info.bytes)));
@@ -154,13 +155,7 @@ class Merge final : public WholeFilters {
     define_filter_output(options, out_);
   }
   void act(const Resources& resources, ByteSink& /*out*/) override {
-    std::vector<std::string> paths;
-    for (const std::string& argument : arguments_) {
-      const FileSet files = list_files(argument);
-      if (files.paths.empty()) fail("{}: holds no saved filter", argument);
-      paths.insert(paths.end(), files.paths.begin(), files.paths.end());
-    }
-    merge_blooms(paths, out_, resources);
+    merge_blooms(list_all_files(arguments_, "saved filter"), out_, resources);
   }
 
   std::vector<std::string> arguments_;

@@ -21,6 +21,7 @@
 #include <vector>
 
 #include "kernels/bloom/kinds.hpp"
+#include "kernels/key_spec.hpp"
 
 namespace bitsift {
 
@@ -33,6 +34,7 @@ struct BloomInfo {
   BloomLayout layout = BloomLayout::kBlock;
   bool counting = false;
   BloomKey key = BloomKey::kText;
+  std::optional<NetworkBits> prefix;  // by which addresses became its keys
   uint64_t capacity = 0;
   double target_rate = 0;
   uint64_t cells = 0;

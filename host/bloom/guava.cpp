@@ -2,7 +2,6 @@
 
 #include <endian.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -10,7 +9,7 @@
 #include <numbers>
 
 #include "host/error.hpp"
-#include "host/input/files.hpp"
+#include "host/input/file_stream.hpp"
 #include "host/saved/bytes_of.hpp"
 #include "kernels/bytes.hpp"
 
@@ -25,8 +24,7 @@ constexpr uint64_t kMostWords = INT32_MAX;
 
 }  // namespace
 
-GuavaReader::GuavaReader(const std::string& path, BloomKey key)
-    : file_(path == kStandardInput ? File(::dup(STDIN_FILENO), "standard input") : File::open_to_read(path)) {
+GuavaReader::GuavaReader(const std::string& path, BloomKey key) : file_(open_input(path)) {
   Header header{};
   read_exactly(writable_bytes_of(header));
   const uint64_t words = be32toh(load<uint32_t>(&header[2]));

@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "host/error.hpp"
+#include "host/saved/bytes_of.hpp"
+#include "kernels/cpu/bloom.hpp"
 
 namespace bitsift {
 namespace {
@@ -20,9 +22,11 @@ uint64_t field_of(const std::optional<NetworkBits>& prefix) {
 }
 
 std::string describe(const BloomTerms& terms) {
-  return fmt::format("a {}{} filter of {} keys, with {} cells and {} for each key",
-                     terms.shape.counting ? "counting " : "", name_of(terms.shape.layout), name_of(terms.key),
-                     terms.shape.cells, terms.shape.probes);
+  return fmt::format(
+      "a {}{} filter of {} keys{}, with {} cells and {} for each key",
+      terms.shape.counting ? "counting " : "", name_of(terms.shape.layout), name_of(terms.key),
+      terms.prefix ? fmt::format(" by --prefix {},{}", terms.prefix->ipv4, terms.prefix->ipv6) : "",
+      terms.shape.cells, terms.shape.probes);
 }
 
 }  // namespace
@@ -97,6 +101,18 @@ OwnedBloom::OwnedBloom(const BloomTerms& terms)
 
 OwnedBloom::OwnedBloom(const SavedReader& file, unsigned threads) : OwnedBloom(read_bloom_terms(file)) {
   file.read_all(bytes(), threads);
+}
+
+void OwnedBloom::merge(std::string_view name, const SavedReader& file) const {
+  check_mergeable(terms_, name, read_bloom_terms(file), file.name());
+  cpu::Bloom cells(view_);
+  std::vector<uint64_t> room(kMostSavedBlockBytes / sizeof(uint64_t));
+  for (uint64_t block = 0, first = 0; block < file.blocks().size(); ++block) {
+    const size_t bytes = file.read(block, writable_bytes_of(room)).size();
+    if (bytes % sizeof(uint64_t) != 0) file.fail_damaged("a block ends inside a word");
+    cells.merge(first, std::span(room).first(bytes / sizeof(uint64_t)));
+    first += bytes / sizeof(uint64_t);
+  }
 }
 
 void OwnedBloom::check_rate(std::string_view name, std::optional<double> most_keys) const {

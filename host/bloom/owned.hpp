@@ -18,6 +18,10 @@ struct BloomTerms {
   uint64_t capacity = 0;
   double rate = 0;                    // promised up to the capacity
   std::optional<NetworkBits> prefix;  // by which addresses became its text keys
+
+  bool operator==(const BloomTerms&) const = default;
+  // More would have taken it past twice its rate.
+  double most_keys() const { return 2 * static_cast<double>(capacity + 1); }
 };
 
 std::string_view name_of(BloomLayout layout);
@@ -47,6 +51,8 @@ class OwnedBloom {
   const BloomView& view() const { return view_; }
   std::span<char> bytes() const { return pages_.span(); }
 
+  // Adds the keys of a saved filter, which must be like this one. `name` is this one's.
+  void merge(std::string_view name, const SavedReader& file) const;
   // Fails if the rate is past twice the promised one. `most_keys` bounds the keys in it,
   // which the cells of a full filter no longer tell.
   void check_rate(std::string_view name, std::optional<double> most_keys) const;

@@ -98,4 +98,23 @@ FileSet list_files(const std::string& argument) {
   return {{argument}, size, {size}};
 }
 
+std::vector<std::string> list_all_files(const std::vector<std::string>& arguments, std::string_view what) {
+  std::vector<std::string> paths;
+  for (const std::string& argument : arguments) {
+    const FileSet files = list_files(argument);
+    if (files.paths.empty()) fail("{}: holds no {}", argument, what);
+    paths.insert(paths.end(), files.paths.begin(), files.paths.end());
+  }
+  return paths;
+}
+
+bool is_among(const std::string& path, const std::vector<std::string>& paths) {
+  const auto place_of = [](const std::string& given) {
+    std::error_code unknown;
+    return given == kStandardInput ? fs::path() : fs::weakly_canonical(fs::absolute(given, unknown), unknown);
+  };
+  const fs::path place = place_of(path);
+  return !place.empty() && std::ranges::count(paths, place, place_of) > 0;
+}
+
 }  // namespace bitsift

@@ -16,6 +16,7 @@
 #include "host/input/lookahead.hpp"
 #include "host/input/saved_input.hpp"
 #include "host/memory/plan.hpp"
+#include "host/saved/bytes_of.hpp"
 #include "kernels/bytes.hpp"
 
 namespace bitsift {
@@ -164,6 +165,15 @@ void Source::read_at(uint64_t offset, std::span<char> into) const {
   file_ ? file_->read_at(offset, into) : void(bytes_.copy(into.data(), into.size(), offset));
 }
 
+void Source::refuse_damaged_saved_file(ByteRange extent) const {
+  SavedTrailer trailer{};
+  if (extent.size() < sizeof trailer) return;
+  read_at(extent.end - sizeof trailer, writable_bytes_of(std::span(&trailer, 1)));
+  if (!ends_saved_file(trailer)) return;
+  fail("{}: it ends as a saved file does, but its start is damaged; restore a copy, or build it again",
+       name());
+}
+
 Source::Source(const std::string& path, const SourceOptions& options) : framing_(options.spec.framing) {
   const std::optional<ByteRange> extent = open(path, options);
   const bool is_large_file = extent && extent->end > Lookahead::kBytes;
@@ -179,10 +189,7 @@ Source::Source(const std::string& path, const SourceOptions& options) : framing_
                     });
   if (const std::optional<SavedKind> kind = saved_kind_of_bytes(stream->peek())) {
     if (kind == SavedKind::kBloomFilter) {
-      fail(
-          "{}: a Bloom filter cannot list its keys; give it to `bloom probe`, or as a plain file to `filter "
-          "--in`",
-          name());
+      fail("{}: a Bloom filter cannot list its keys; give it to `bloom probe`, uncompressed", name());
     }
     const bool is_whole_file = file_ && extent && !is_decoded && start == 0;
     reading_ = reading_of_saved_keys(options.spec, name());
@@ -190,6 +197,11 @@ Source::Source(const std::string& path, const SourceOptions& options) : framing_
                              name(), SavedKind::kBitmap},
                             framing_.line_end);
     return;
+  }
+  // Only what was read proves a size: a file of /sys has less than it states.
+  if (extent && !is_decoded &&
+      stream->peek().size() >= std::min<uint64_t>(extent->size(), Lookahead::kBytes)) {
+    refuse_damaged_saved_file(*extent);
   }
   if (is_text) {
     is_decoded |=

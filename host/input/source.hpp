@@ -56,6 +56,7 @@ class Source {
   // Where the input lies, if it can be read from any place.
   std::optional<ByteRange> open(const std::string& path, const SourceOptions& options);
   void read_at(uint64_t offset, std::span<char> into) const;
+  void refuse_damaged_saved_file(ByteRange extent) const;
   uint64_t next_record_start(uint64_t from, uint64_t limit) const;
 
   std::optional<File> file_;

@@ -34,6 +34,10 @@ std::optional<SavedKind> saved_kind_of_file(const std::string& path) {
   return saved_kind_of_bytes({head.data(), File::open_to_read(path).read(head)});
 }
 
+bool ends_saved_file(const SavedTrailer& trailer) {
+  return trailer.end_mark == kSavedEndMark && trailer.fields <= kMostSavedFields;
+}
+
 std::string_view name_of(SavedKind kind) {
   switch (kind) {
     case SavedKind::kBitmap:

@@ -51,6 +51,9 @@ std::optional<SavedKind> saved_kind_of_bytes(std::string_view head);
 // The same for a regular file. Nothing for anything else, so a pipe loses no bytes.
 std::optional<SavedKind> saved_kind_of_file(const std::string& path);
 
+// Whether a file whose last bytes these are was saved by bitsift, whatever has become of its start.
+bool ends_saved_file(const SavedTrailer& trailer);
+
 // "bitmap" or "Bloom filter".
 std::string_view name_of(SavedKind kind);
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "host/error.hpp"
+#include "host/input/files.hpp"
 #include "host/saved/bytes_of.hpp"
 
 namespace bitsift {
@@ -13,6 +14,10 @@ namespace {
 constexpr uint64_t kWriteBackBytes = uint64_t{8} << 20;
 
 }  // namespace
+
+SaveMode mode_for(const std::string& path, const std::vector<std::string>& inputs) {
+  return is_among(path, inputs) ? SaveMode::kUpdate : SaveMode::kReplace;
+}
 
 SavedWriter::SavedWriter(const std::string& path, SavedKind kind, SaveMode mode)
     : path_(path), header_{.version = kSavedVersion, .kind = kind}, out_(path) {

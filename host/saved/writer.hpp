@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "host/byte_spool.hpp"
 #include "host/output/output_file.hpp"
@@ -17,6 +18,9 @@ enum class SaveMode {
   // The lock is held from the start, so the old file, if opened after the writer is made, is the latest.
   kUpdate,
 };
+
+// An update if the result is to replace one of its own inputs, as in `op or total today -o total`.
+SaveMode mode_for(const std::string& path, const std::vector<std::string>& inputs);
 
 // Writes a saved file from front to back, in under 1 MiB of memory. Until commit() the old file stays, and
 // after it the new one survives a power cut. With kReplace the path may also be a pipe or "-".

@@ -29,6 +29,8 @@ class Batch {
   // Of the chunk. Places are offsets in it until it ends.
   ScanReport report;
 
+  const Spans& keys() const { return has_keys ? values : records; }
+
   void begin() {
     std::iota(ids.begin(), ids.end(), 0);
     has_keys = false;

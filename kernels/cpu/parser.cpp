@@ -101,7 +101,7 @@ void Parser::end_batch() {
 
 // Gives each key its flag, and its value or its text.
 void Parser::classify() {
-  const Spans& all = keys();
+  const Spans& all = batch_.keys();
   const KeyType type = recipe_->type;
   if (type == KeyType::kText) {
     numbers_.flags.fill(kText);
@@ -120,7 +120,7 @@ void Parser::classify() {
 
 // Reads the integers that are not in their plain spelling.
 void Parser::take_integers() {
-  const Spans& all = keys();
+  const Spans& all = batch_.keys();
   for (size_t row = 0; row < all.size; ++row) {
     if (numbers_.flags[row] != kText) continue;
     const Number number = parse_any_integer(all[row].begin(), all[row].end());
@@ -136,7 +136,7 @@ void Parser::take_integers() {
 void Parser::take_addresses() {
   constexpr uint32_t kIpv4 = flag_of(Lane::kIpv4);
   if (numbers_.all_flags == kIpv4 && numbers_.texts == 0) return;
-  const Spans& all = keys();
+  const Spans& all = batch_.keys();
   Column<uint16_t> others;
   size_t count = 0;
   for (size_t row = 0; row < all.size; ++row) {
@@ -222,7 +222,7 @@ void Parser::emit_numbers() {
 
 void Parser::emit_grouped() {
   const size_t size = batch_.records.size;
-  size_t bytes = keys().bytes() + size * (kMaxIpv6Bytes + 1);
+  size_t bytes = batch_.keys().bytes() + size * (kMaxIpv6Bytes + 1);
   for (size_t row = 0; row < size; ++row) bytes += batch_.groups[batch_.ids[row]].size();
   char* out = batch_.room.take(bytes);
   size_t count = 0;

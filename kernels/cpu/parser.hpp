@@ -40,7 +40,6 @@ class Parser {
   void begin_batch();
   void end_batch();
 
-  const Spans& keys() const { return batch_.has_keys ? batch_.values : batch_.records; }
   void classify();
   void take_integers();
   void take_addresses();

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <filesystem>
 
 #include "host/bitmap/queries.hpp"
 #include "host/bitmap/writer.hpp"
@@ -14,30 +13,14 @@ constexpr size_t kBlocksPerPart = 32;
 // Such a complement takes 100 MB, and all 64-bit values would take a petabyte.
 constexpr unsigned kMostComplementBits = 40;
 
-std::vector<std::string> paths_of(const Job& job) {
-  std::vector<std::string> paths;
-  for (const Input& input : job.inputs) {
-    const FileSet files = list_files(input.path);
-    if (files.paths.empty()) fail("{}: holds no saved bitmap", input.path);
-    paths.insert(paths.end(), files.paths.begin(), files.paths.end());
-  }
-  return paths;
-}
-
 // The inputs of an operation, and where its result goes.
 class Operation final : public ChunkSink {
  public:
   Operation(const Job& job, const std::string& path) : job_(job) {
-    const std::vector<std::string> paths = paths_of(job);
-    if (!path.empty()) {
-      // As in `op or total today -o total`, which must not undo another update of the total.
-      const bool updates = std::ranges::any_of(paths, [&](const std::string& input) {
-        std::error_code absent;
-        return std::filesystem::equivalent(input, path, absent);
-      });
-      writer_.emplace(
-          saved_.emplace(path, SavedKind::kBitmap, updates ? SaveMode::kUpdate : SaveMode::kReplace));
-    }
+    std::vector<std::string> paths(job.inputs.size());
+    std::ranges::transform(job.inputs, paths.begin(), &Input::path);
+    paths = list_all_files(paths, "saved bitmap");
+    if (!path.empty()) writer_.emplace(saved_.emplace(path, SavedKind::kBitmap, mode_for(path, paths)));
     inputs_.reserve(paths.size());
     for (const std::string& input : paths) open(input);
   }

@@ -78,7 +78,7 @@ Stats read_values(const Job& job, BitmapType type, uint64_t own_bytes, const Tak
   RecordStream(engine, ledger, sink)
       .run(0, job.inputs.size(),
            {.make_handler = [](Station& station) { return std::make_unique<ValueGatherer>(station); },
-            .needs_one_header = false});
+            .prints_records = false});
   ledger.close();
   return engine.finish();
 }

@@ -1,12 +1,8 @@
 // The jobs that take whole filters, and read no keys.
 
-#include <filesystem>
-
 #include "host/bloom/guava.hpp"
 #include "host/error.hpp"
-#include "host/saved/bytes_of.hpp"
 #include "host/size.hpp"
-#include "kernels/cpu/bloom.hpp"
 #include "pipelines/bloom/info.hpp"
 #include "pipelines/bloom_jobs.hpp"
 
@@ -37,26 +33,11 @@ OwnedBloom load_filter(const SavedReader& file, const Resources& resources) {
 }  // namespace
 
 void merge_blooms(const std::vector<std::string>& paths, const std::string& out, const Resources& resources) {
-  const bool is_update = std::ranges::any_of(paths, [&](const std::string& path) {
-    std::error_code missing;
-    return std::filesystem::equivalent(path, out, missing);
-  });
-  SavedWriter writer(out, SavedKind::kBloomFilter, is_update ? SaveMode::kUpdate : SaveMode::kReplace);
+  SavedWriter writer(out, SavedKind::kBloomFilter, mode_for(out, paths));
   const OwnedBloom merged = load_filter(open(paths.at(0), resources), resources);
-  cpu::Bloom cells(merged.view());
-  std::vector<uint64_t> room(kMostSavedBlockBytes / sizeof(uint64_t));
-  for (const std::string& path : std::span(paths).subspan(1)) {
-    const SavedReader file = open(path, resources);
-    check_mergeable(merged.terms(), paths.front(), read_bloom_terms(file), path);
-    for (uint64_t block = 0, first = 0; block < file.blocks().size(); ++block) {
-      const size_t bytes = file.read(block, writable_bytes_of(room)).size();
-      if (bytes % sizeof(uint64_t) != 0) file.fail_damaged("a block ends inside a word");
-      cells.merge(first, std::span(room).first(bytes / sizeof(uint64_t)));
-      first += bytes / sizeof(uint64_t);
-    }
-  }
-  merged.check_rate(out,
-                    2 * static_cast<double>(paths.size()) * static_cast<double>(merged.terms().capacity + 1));
+  for (const std::string& path : std::span(paths).subspan(1))
+    merged.merge(paths.front(), open(path, resources));
+  merged.check_rate(out, static_cast<double>(paths.size()) * merged.terms().most_keys());
   merged.save(writer);
 }
 

@@ -2,6 +2,7 @@
 // large for the budget is never made whole: both inputs are partitioned by hash, and each partition gets a
 // filter of its own in turn. So the rate does not depend on the budget.
 
+#include <cmath>
 #include <deque>
 
 #include "host/error.hpp"
@@ -47,8 +48,8 @@ class Intersection {
     });
     const uint64_t keys = first_->close();
     if (const double least_rate = 20 * static_cast<double>(keys) * 0x1p-64; rate_ < least_rate) {
-      fail("with {} keys the rate cannot be below {:.1g}; leave out --approx for the exact answer", keys,
-           least_rate);
+      fail("with {} keys that rate is too low; give --fpr {:.0e}, or leave out --approx for the exact answer",
+           keys, std::pow(10, std::ceil(std::log10(least_rate))));
     }
     // The tally needs the other three fifths of the pools, for a block in each of its lists.
     const auto whole = shape_for(layout_, false, keys, rate_);

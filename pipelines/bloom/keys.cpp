@@ -13,27 +13,34 @@ bool is_integer(BloomKey key) { return key == BloomKey::kInt32 || key == BloomKe
 
 class PlainScanner final : public Scanner {
  public:
-  explicit PlainScanner(const Context& context) : parser_(context) {}
+  PlainScanner(const Context& context, const cpu::StepPtr& last_step)
+      : parser_(context), last_step_(last_step) {}
 
   ScanReport scan(const Chunk& chunk, const Recipe& recipe, RowSink& sink) override {
-    return parser_.parse(chunk, recipe, sink);
+    if (!last_step_) return parser_.parse(chunk, recipe, sink);
+    Recipe longer = recipe;
+    longer.steps.push_back(last_step_);
+    return parser_.parse(chunk, longer, sink);
   }
   void flush(RowSink& /*sink*/) override {}
 
  private:
   cpu::Parser parser_;
+  const cpu::StepPtr& last_step_;
 };
 
 class PlainIntake final : public Intake {
  public:
-  explicit PlainIntake(const Context& context) : context_(context) {}
+  PlainIntake(const Context& context, const cpu::StepPtr& last_step)
+      : context_(context), last_step_(last_step) {}
 
   std::unique_ptr<Scanner> make_scanner(Hasher /*hasher*/, std::span<char> /*memory*/) override {
-    return std::make_unique<PlainScanner>(context_);
+    return std::make_unique<PlainScanner>(context_, last_step_);
   }
 
  private:
   Context context_;
+  const cpu::StepPtr& last_step_;
 };
 
 }  // namespace
@@ -88,8 +95,8 @@ void hash_rows(const Rows& rows, BloomKey key, BloomLayout layout, uint64_t* has
 }
 
 void read_every_key(Engine& engine, Ledger& ledger, size_t first, size_t last, const Context& context,
-                    const WorkerSink& sink) {
-  PlainIntake intake(context);
+                    const WorkerSink& sink, const cpu::StepPtr& last_step) {
+  PlainIntake intake(context, last_step);
   Scan(engine, ledger, intake).read(first, last, 1, sink);
 }
 

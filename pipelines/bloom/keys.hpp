@@ -22,8 +22,8 @@ inline bool can_hold(BloomKey key, const Rows& rows, size_t row) {
 void hash_rows(const Rows& rows, BloomKey key, BloomLayout layout, uint64_t* hashes);
 
 // Reads inputs `first` to `last`, exclusive, and gives every key as it comes, repeats too. Without
-// `Context::tails`, long keys come whole.
+// `Context::tails`, long keys come whole. A text's keys go through `last_step`, if there is one.
 void read_every_key(Engine& engine, Ledger& ledger, size_t first, size_t last, const Context& context,
-                    const WorkerSink& sink);
+                    const WorkerSink& sink, const cpu::StepPtr& last_step = {});
 
 }  // namespace bitsift

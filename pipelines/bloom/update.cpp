@@ -1,6 +1,8 @@
 // The jobs that put the keys of inputs into a saved filter, or take them out.
 
+#include "host/byte_spool.hpp"
 #include "host/error.hpp"
+#include "host/saved/bytes_of.hpp"
 #include "host/size.hpp"
 #include "kernels/address.hpp"
 #include "pipelines/bloom/hash_store.hpp"
@@ -14,33 +16,60 @@ namespace {
 // Regions enough for all workers, and few enough for a small input to touch little memory.
 constexpr unsigned kRegionBits = 6;
 
+// Rejects the keys of the kind that `is_unfit` finds.
+template <typename IsUnfit>
+cpu::StepPtr reject_keys(std::string_view complaint, IsUnfit is_unfit) {
+  return cpu::make_step([=](cpu::Batch& batch) {
+    const cpu::Spans& keys = batch.keys();
+    size_t first = 0;
+    while (first < keys.size && !is_unfit(keys[first])) ++first;
+    if (first == keys.size) return;
+    batch.keep_if(
+        [&](size_t row) { return !is_unfit(keys[row]) || batch.reject_bad(row, keys[row], complaint); });
+  });
+}
+
+// Null if the filter can hold any key of its type.
+cpu::StepPtr reject_keys_unfit_for(BloomKey key) {
+  if (key == BloomKey::kAddress) {
+    return reject_keys("is a range, which a filter cannot hold; give `filter --in` the list itself",
+                       [](std::string_view text) {
+                         return text.substr(text.size() - std::min<size_t>(text.size(), 4)).find('/') !=
+                                    std::string_view::npos &&
+                                parse_address_range(text);
+                       });
+  }
+  if (key != BloomKey::kInt32) return nullptr;
+  return reject_keys("is not a 32-bit integer, as the filter's keys are", [](std::string_view text) {
+    constexpr size_t kSafeDigits = 9;
+    if (text.size() <= kSafeDigits) return false;
+    const Number number = parse_any_integer(text.begin(), text.end());
+    return number.lane != Lane::kBytes && !can_hold(BloomKey::kInt32, {number.lane, 1, &number.value}, 0);
+  });
+}
+
 // Reads all inputs, and calls `take(worker, rows)` with each key as often as the filter should count it.
 template <typename Take>
 uint64_t read_keys(Engine& engine, BloomKey key, bool counting, Take take) {
   if (!engine.job().inputs.front().key.by.empty()) fail("a filter has no groups; leave out --by");
   std::atomic<uint64_t> keys = 0;
   Ledger ledger(engine);
-  const Context context{.aggregate = {counting ? State::kCount : State::kSeen}};
-  read_every_key(
-      engine, ledger, 0, engine.job().inputs.size(), context, [&](Worker& worker, const Rows& rows) {
-        for (size_t row = 0; key == BloomKey::kInt32 && row < rows.size; ++row) {
-          if (can_hold(key, rows, row)) continue;
-          fail("the filter holds 32-bit integers, which {}{} is not", is_negative(rows.lane) ? "-" : "",
-               is_negative(rows.lane) ? 0 - rows.integers[row] : rows.integers[row]);
-        }
-        for (size_t row = 0; key == BloomKey::kAddress && rows.lane == Lane::kBytes && row < rows.size;
-             ++row) {
-          if (rows.texts[row].find('/') == std::string_view::npos || !parse_address_range(rows.texts[row]))
-            continue;
-          fail("a filter cannot hold the range {}; give `filter --in` the list itself", rows.texts[row]);
-        }
-        keys.fetch_add(rows.size, std::memory_order_relaxed);
-        if (rows.payloads == nullptr) return take(worker, rows);
-        for (size_t row = 0; row < rows.size; ++row) {
-          for (uint64_t i = 0; i < std::min(rows.payloads[row], BloomView::kStuck); ++i)
-            take(worker, rows.key_of(row));
-        }
-      });
+  const auto sink = [&](Worker& worker, const Rows& rows) {
+    for (size_t row = 0; key == BloomKey::kInt32 && row < rows.size; ++row) {
+      if (can_hold(key, rows, row)) continue;  // only binary input comes unchecked
+      fail("the filter holds 32-bit integers, which {}{} is not", is_negative(rows.lane) ? "-" : "",
+           is_negative(rows.lane) ? 0 - rows.integers[row] : rows.integers[row]);
+    }
+    keys.fetch_add(rows.size, std::memory_order_relaxed);
+    if (rows.payloads == nullptr) return take(worker, rows);
+    for (size_t row = 0; row < rows.size; ++row) {
+      for (uint64_t left = std::clamp<uint64_t>(rows.payloads[row], 1, BloomView::kStuck); left > 0; --left) {
+        take(worker, rows.key_of(row));
+      }
+    }
+  };
+  read_every_key(engine, ledger, 0, engine.job().inputs.size(),
+                 {.aggregate = {counting ? State::kCount : State::kSeen}}, sink, reject_keys_unfit_for(key));
   ledger.close();
   return keys;
 }
@@ -107,17 +136,22 @@ Stats build_to_fit(const Job& job, const BloomRequest& request, BloomKey key, Sa
   return engine.finish();
 }
 
-// Lets `change` work on the saved filter, which nobody else can replace meanwhile.
-template <typename Change>
-Stats update(const Job& job, const std::string& path, Change change) {
+// An update reads all its keys before it takes the lock, so that a slow pipe holds up no other.
+BloomTerms terms_to_update(const std::string& path) {
+  if (path == kStandardInput) fail("standard input cannot be updated; name a file");
+  return read_bloom_terms(SavedReader(path, SavedKind::kBloomFilter));
+}
+
+// Adds the saved filter, as it is now, to `filter`, and saves in its place what `finish` makes of that.
+template <typename Finish>
+void update(const std::string& path, const OwnedBloom& filter, Finish finish) {
   SavedWriter writer(path, SavedKind::kBloomFilter, SaveMode::kUpdate);
   const SavedReader file(path, SavedKind::kBloomFilter);
-  const BloomTerms terms = read_bloom_terms(file);
-  Engine engine(preferring_cpu(reading_as(job, terms, path)), terms.shape.bytes());
-  const OwnedBloom filter(file, engine.plan().workers);
-  change(engine, filter);
+  if (read_bloom_terms(file) != filter.terms())
+    fail("{}: was replaced meanwhile by another filter; try again", path);
+  filter.merge(path, file);
+  finish();
   filter.save(writer);
-  return engine.finish();
 }
 
 }  // namespace
@@ -138,29 +172,42 @@ Stats build_bloom(const Job& given, const BloomRequest& request, const std::stri
 }
 
 Stats add_to_bloom(const Job& job, const std::string& path) {
-  return update(job, path, [&](Engine& engine, const OwnedBloom& filter) {
-    const double before = take_census(filter.view()).keys;
-    filter.check_rate(path, before + 2 * std::sqrt(before) + static_cast<double>(add_inputs(engine, filter)));
-  });
+  const BloomTerms terms = terms_to_update(path);
+  Engine engine(preferring_cpu(reading_as(job, terms, path)), terms.shape.bytes());
+  const OwnedBloom filter(terms);
+  const auto added = static_cast<double>(add_inputs(engine, filter));
+  update(path, filter, [&] { filter.check_rate(path, terms.most_keys() + added); });
+  return engine.finish();
 }
 
-Stats remove_from_bloom(const Job& job, const std::string& path) {
-  Job in_order = job;  // which keys are absent may depend on those removed before
-  in_order.resources.threads = 1;
-  return update(in_order, path, [&](Engine& engine, const OwnedBloom& filter) {
-    const BloomTerms& terms = filter.terms();
-    if (!terms.shape.counting) fail("{}: only a filter built with --counting can remove keys", path);
+Stats remove_from_bloom(const Job& given, const std::string& path) {
+  const BloomTerms terms = terms_to_update(path);
+  if (!terms.shape.counting) fail("{}: only a filter built with --counting can remove keys", path);
+  Job job = preferring_cpu(reading_as(given, terms, path));
+  job.resources.threads = 1;  // which keys are absent may depend on those removed before
+  Engine engine(job, terms.shape.bytes());
+  const size_t words = hash_words(terms.shape.layout);
+  std::vector<uint64_t> hashes(kBatchRows * words);
+  ByteSpool spool(engine.spill_area().directory());
+  read_keys(engine, terms.key, true, [&](Worker& /*worker*/, const Rows& rows) {
+    hash_rows(rows, terms.key, terms.shape.layout, hashes.data());
+    spool.append(bytes_of(std::span(hashes).first(rows.size * words)));
+  });
+
+  const OwnedBloom filter(terms);
+  uint64_t absent = 0;
+  update(path, filter, [&] {
     cpu::Bloom cells(filter.view());
-    uint64_t absent = 0;
-    read_keys(engine, terms.key, true, [&](Worker& /*worker*/, const Rows& rows) {
-      uint64_t hashes[kBatchRows * kMostHashWords];
-      hash_rows(rows, terms.key, terms.shape.layout, hashes);
-      absent += cells.remove(hashes, rows.size);
-    });
-    if (absent == 0) return;
+    for (uint64_t done = 0, bytes = 0; done < spool.size(); done += bytes) {
+      bytes = spool.read(done, writable_bytes_of(hashes)).size();
+      absent += cells.remove(hashes.data(), bytes / (words * sizeof hashes[0]));
+    }
+  });
+  if (absent > 0) {
     engine.notify(fmt::format("{}: {} {} absent, and not removed", path, absent,
                               absent == 1 ? "key was" : "keys were"));
-  });
+  }
+  return engine.finish();
 }
 
 }  // namespace bitsift

@@ -50,6 +50,10 @@ void RecordStream::work(Dealer& dealer, Worker& worker, const Options& options) 
       const auto parse = [&](const Section& section) {
         station.section = &section;
         const Format& format = section.reading.format();
+        if (options.prints_records &&
+            piece.input->key.framing.binary != section.reading.recipe().framing.binary) {
+          fail("{}: a saved bitmap has no binary records to print; leave out --binary", *piece.path);
+        }
         is_new_format |=
             !format.directive.empty() && section.bytes.find(format.directive) != std::string_view::npos;
         if (std::exchange(is_new_format, false)) take_header(station, format, *handler, options);
@@ -75,7 +79,7 @@ void RecordStream::work(Dealer& dealer, Worker& worker, const Options& options) 
 
 void RecordStream::take_header(Station& station, const Format& format, RecordHandler& handler,
                                const Options& options) {
-  if (options.needs_one_header && format.why_no_fields.empty()) {
+  if (options.prints_records && format.why_no_fields.empty()) {
     const unsigned kind = format.cell_separator ? 1 : 2;
     if ((kinds_of_files_.fetch_or(kind) | kind) == 3) {
       fail(
@@ -90,7 +94,7 @@ void RecordStream::take_header(Station& station, const Format& format, RecordHan
   if (format.directive.empty() && header_path_ != nullptr) {
     const bool is_alike =
         format.cell_separator == separator_ && std::ranges::equal(format.names, columns_, same_name);
-    if (is_alike || !options.needs_one_header) return;
+    if (is_alike || !options.prints_records) return;
     fail(
         "{}:1: its columns or their separator differ from those of {}, so their rows cannot make one table; "
         "take the files one at a time",

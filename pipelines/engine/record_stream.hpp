@@ -48,9 +48,9 @@ class RecordStream {
  public:
   struct Options {
     std::function<std::unique_ptr<RecordHandler>(Station&)> make_handler;
-    bool shortens_keys = false;    // as tables and stores need; else long keys come whole
-    bool joins_groups = false;     // then each key begins with its group
-    bool needs_one_header = true;  // tables with different headers are refused
+    bool shortens_keys = false;  // as tables and stores need; else long keys come whole
+    bool joins_groups = false;   // then each key begins with its group
+    bool prints_records = true;  // then files whose records cannot stand together are refused
   };
 
   RecordStream(Engine& engine, Ledger& ledger, ByteSink& out)

@@ -33,7 +33,7 @@ Stats locate(const Job& job, const Ring& ring, ByteSink& out) {
   RecordStream(engine, ledger, out)
       .run(0, job.inputs.size(),
            {.make_handler = [&](Station& station) { return std::make_unique<Locator>(ring, station); },
-            .needs_one_header = false});
+            .prints_records = false});
   ledger.close();
   return engine.finish();
 }

@@ -13,13 +13,39 @@ constexpr uint64_t kLargeInputBytes = 32 * kMiB;
 
 using FindParts = std::function<void(std::span<const std::string_view> keys, uint32_t* parts)>;
 
+// A file is read in one format, so parts that mix them cannot be read back by name.
+class MixWatch {
+ public:
+  explicit MixWatch(Engine& engine) : engine_(engine) {}
+
+  // In the station's turn.
+  void see(const Station& station) {
+    const Format& format = station.section->reading.format();
+    if (has_spoken_ || format.names.empty() || format.may_stand_aside) return;
+    if (first_path_ == nullptr) std::tie(first_path_, first_noun_) = std::pair(station.path, format.noun);
+    if (format.noun == first_noun_) return;
+    has_spoken_ = true;
+    engine_.notify(
+        fmt::format("{} and {} differ in format, so --key will not read all records of a part; split "
+                    "them one format at a time to avoid that",
+                    *first_path_, *station.path));
+  }
+
+ private:
+  Engine& engine_;
+  const std::string* first_path_ = nullptr;
+  std::string first_noun_;
+  bool has_spoken_ = false;
+};
+
 // Finds the parts of one worker's records, and in its turn copies them there.
 class Splitter final : public KeyedHandler {
  public:
-  Splitter(const FindParts& find_parts, size_t parts, PartBuffers& buffers, Station& station)
+  Splitter(const FindParts& find_parts, size_t parts, PartBuffers& buffers, MixWatch& mixes, Station& station)
       : find_parts_(find_parts),
         parts_(parts),
         buffers_(buffers),
+        mixes_(mixes),
         station_(station),
         entries_(reinterpret_cast<Entry*>(station.memory.data()),
                  station.memory.span().size() / 2 / sizeof(Entry)) {}
@@ -47,6 +73,7 @@ class Splitter final : public KeyedHandler {
   void end_section() override {
     buffers_.write_full_buffers();  // before the turn, so that workers write side by side
     station_.wait_for_turn();
+    mixes_.see(station_);
     const char end = framing().line_end;
     const bool has_end = framing().width() == 0;
     for (const Entry& entry : entries_.first(std::exchange(size_, 0))) {
@@ -66,6 +93,7 @@ class Splitter final : public KeyedHandler {
   const FindParts& find_parts_;
   const size_t parts_;
   PartBuffers& buffers_;
+  MixWatch& mixes_;
   Station& station_;
   const std::span<Entry> entries_;
   size_t size_ = 0;
@@ -101,8 +129,9 @@ Stats split(const Job& job, const FindParts& find_parts, std::vector<std::string
   Ledger ledger(engine);
   ledger.keep_keyless();
   NoOutput nothing;
+  MixWatch mixes(engine);
   const auto make_splitter = [&](Station& station) {
-    return std::make_unique<Splitter>(find_parts, folder.parts(), buffers, station);
+    return std::make_unique<Splitter>(find_parts, folder.parts(), buffers, mixes, station);
   };
   RecordStream(engine, ledger, nothing).run(0, job.inputs.size(), {make_splitter});
   buffers.seal();

@@ -84,6 +84,25 @@ TEST(BitmapCommands, ReadOnlyTheBlocksTheyNeed) {
   }
 }
 
+TEST(BitmapCommands, OneWithADamagedStartIsNotTakenForText) {
+  for (const char* command : {"bitsift filter -v --in b a", "bitsift intersect a b"}) {
+    fails(
+        std::string("seq 9 > a; bm build a -o b; printf XXXX | dd of=b conv=notrunc status=none; ") + command,
+        "b: .* its start is damaged");
+  }
+}
+
+TEST(BitmapCommands, PrintedBitsNeverReplaceTheSet) {
+  fails("bm set new 5 -o ./new", "would replace new");
+  prints("save b 1; bm clear b 1 -o b 2> /dev/null || bm list b", "1\n");
+}
+
+TEST(BitmapCommands, ValuesAreNotPrintedAmongBinaryRecords) {
+  fails("save b 123; bitsift dedup --binary u32 b", "b: .*leave out --binary");
+  fails("save b 123; bitsift split --binary u32 b --parts 1 -o parts", "b: .*leave out --binary");
+  prints("save b 123; bitsift dedup --count --binary u32 b", "1\n");
+}
+
 TEST(BitmapCommands, UpdatesAtOnceLoseNothing) {
   prints(R"(for i in {1..10}; do save day$i $i; done
             for i in {11..20}; do save total $i & done; wait

@@ -53,6 +53,27 @@ TEST_P(BloomBackends, IntersectInSlicesAtTheSameRate) {
   }
 }
 
+TEST(Bloom, AnUpdateThatWaitsForAPipeHoldsUpNoOther) {
+  expect_prints(R"(echo old | bitsift bloom build --counting --capacity 1000 -o f
+                   { sleep 0.1; echo a | timeout 20 bitsift bloom add f; echo b; } | bitsift bloom add f
+                   { sleep 0.1; echo c | timeout 20 bitsift bloom add f; echo old; } | bitsift bloom remove f
+                   printf '%s\n' old a b c | bitsift bloom probe f)",
+                "a\nb\nc\n");
+  expect_fails(R"(echo old | bitsift bloom build --capacity 1000 -o f
+                  { seq 1000000; echo 1 | bitsift bloom build --type int -o f; } | bitsift bloom add f)",
+               "f: was replaced meanwhile");
+}
+
+TEST(Bloom, HoldsAKeyOfWeightZeroAndSkipsUnfitOnes) {
+  expect_prints(
+      R"(printf '0\tz\n' | bitsift bloom build --counting --format counts -o f; echo z | bitsift bloom probe f)",
+      "z\n");
+  expect_prints(
+      R"(printf '1\n99999999999\n4294967295\n' > a; bitsift bloom build --funnel int --skip-bad a -o f
+                   bitsift bloom probe f a)",
+      "1\n4294967295\n", "left out 1 record.*a:2");
+}
+
 TEST(Bloom, SizesItselfByDistinctKeysFromAPipeToo) {
   expect_prints(R"sh(field() { bitsift bloom info f --json | grep -o "\"$1\":[0-9]*" | cut -d: -f2; }
       for shape in '' '--fpr 1e-6' '--layout textbook'; do
@@ -95,7 +116,16 @@ TEST(Bloom, TheSavedKeyTypeDecidesHowKeysAreRead) {
   expect_fails("echo 7 | bitsift bloom build -o f; echo 7 | bitsift bloom probe f --type int",
                "f holds text keys");
   expect_fails("echo 7 | bitsift bloom build --type int -o f; echo x | bitsift bloom add f", ":1.*integer");
-  expect_fails("echo 5000000000 | bitsift bloom build --funnel int -o f", "32-bit.*5000000000");
+  expect_fails("echo 5000000000 | bitsift bloom build --funnel int -o f",
+               ":1: .5000000000. is not a 32-bit integer");
+  expect_fails(R"(printf '\0\0\0\0\1\0\0\0' | bitsift bloom build --binary u64 --funnel int -o f)",
+               "32-bit.*4294967296");
+  expect_fails(
+      R"(echo ::1 | bitsift bloom build --type ip -o f; printf '::1\n2001:db8::/128\n' | bitsift bloom add f)",
+      ":2: .* is a range");
+  expect_fails(R"(echo ::1 > a; bitsift bloom build a -o f; bitsift bloom build --prefix 24 a -o g
+                  bitsift bloom merge f g -o h)",
+               "text keys, .* text keys by --prefix 24,64");
   expect_fails(
       "seq 9 > a; bitsift bloom build a -o f; bitsift bloom build a --type int -o g; bitsift bloom merge f g "
       "-o h",

@@ -159,6 +159,8 @@ TEST(Tables, WhatCannotBeReadIsNamed) {
   refuses(R"(a,b\n1,2.5\n)", "--key a --sum b", "t:2: \"2.5\" is not a whole number");
   refuses(R"(a,b\n1,2.000\n)", "--key a --sum b", "is not a whole number");
   refuses(R"([\n{"a":1}\n]\n)", "--key a", "one JSON document");
+  refuses(R"({"a":1}{"a":2})", "--key a", ":1: .* has several objects on one line");
+  refuses(R"({"a":"}{"}\n{"a":[{"b":"}"}]} {"a":2}\n)", "--key a", ":2: .* has several objects on one line");
   refuses(R"({"a":{"b":1}}\n)", "--key c", "the first records have: a, a.b");
   expect_prints(R"(printf 'a,b\n1,"open\n2,x\n' | bitsift distinct --key a --skip-bad)", "2\n",
                 "left out 1 record");
@@ -250,7 +252,7 @@ TEST(Records, ASavedFilterReadsClientsAsItsBuildDid) {
   expect_fails(log + "bitsift bloom build --key ip log -o f; bitsift bloom probe f --key ip --prefix 24 log",
                "that --prefix");
   expect_fails(log + "bitsift bloom build --key ip log -o f; echo 10.0.0.0/8 | bitsift bloom add f",
-               "cannot hold the range");
+               ":1: .* is a range, which a filter cannot hold");
   expect_prints("printf '192.0.2.1\\n192.0.2.2\\n' | bitsift dedup --approx --type ip --prefix 24",
                 "192.0.2.1\n");
   expect_fails("seq 5 | bitsift bloom build -o f; seq 5 > a; bitsift filter --in <(cat f) a", "bloom probe");

@@ -3,6 +3,19 @@
 namespace bitsift::test {
 namespace {
 
+TEST(Split, AnInterruptedRunLeavesNothing) {
+  expect_prints(R"(mkdir d; mkfifo in; ulimit -n 64; bitsift split --parts 100 -o d/parts < in & exec 3> in
+                   until [[ -n $(ls -A d) ]]; do sleep 0.01; done
+                   kill $!; wait $! || echo $?; ls -A d)",
+                "143\n");
+}
+
+TEST(Split, SaysWhenPartsMixFormats) {
+  expect_prints(R"(bitsift gen log --rows 9 -o a; bitsift gen jsonl --rows 9 -o b
+                   bitsift split --key ip a a b --parts 1 -o parts; wc -l < parts/part-00000)",
+                "27\n", "a and b differ in format");
+}
+
 TEST(Split, PartsAreFixedForEver) {
   // Worked out apart from bitsift, from XXH3 and the jump hash as its paper gives it.
   expect_prints("printf 'a\\n7\\n10.0.0.1\\n-5\\n' | bitsift split --parts 100 -o p; grep -r . p | sort",
