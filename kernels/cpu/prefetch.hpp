@@ -1,12 +1,14 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstddef>
 
 namespace bitsift::cpu {
 
-// A structure larger than this is cold.
-inline constexpr size_t kCachedBytes = size_t{1} << 20;
+// A structure larger than this, the size of L2, is cold.
+inline const size_t kCachedBytes = std::max(::sysconf(_SC_LEVEL2_CACHE_SIZE), 256L << 10);
 
 // Calls `body(i)` for each index. If the memory is `cold`, `address(i)` is fetched well ahead. The fetches
 // are paced by the work: a processor drops most of a burst, and a short lead does not cover the latency.

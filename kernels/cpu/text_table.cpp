@@ -20,18 +20,32 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 // With no branch on the size, for most keys.
 HWY_INLINE bool padded_keys_equal(std::string_view a, std::string_view b, const Tails& tails) {
-  if (b.size() > 64) return keys_equal(a, b, tails);
+  if (b.size() > 64) [[unlikely]] {
+    return keys_equal(a, b, tails);
+  }
   const hn::CappedTag<int8_t, 64> d;
-  bool equal = a.size() == b.size();
+  auto differs = hn::FirstN(d, 0);
   for (size_t at = 0; at < 64; at += hn::Lanes(d)) {
     const auto bytes = [&](std::string_view key) HWY_ATTR {
       return hn::LoadU(d, reinterpret_cast<const int8_t*>(key.data()) + at);
     };
     const auto inside =
         hn::Lt(hn::Iota(d, static_cast<int8_t>(at)), hn::Set(d, static_cast<int8_t>(b.size())));
-    equal &= hn::AllFalse(d, hn::AndNot(hn::Eq(bytes(a), bytes(b)), inside));
+    differs = hn::Or(differs, hn::AndNot(hn::Eq(bytes(a), bytes(b)), inside));
   }
-  return equal;
+  return hn::AllFalse(d, differs) & (a.size() == b.size());
+}
+
+// As copy_padded, which the compiler would make of the narrowest vectors.
+HWY_INLINE void copy_key(char* to, std::string_view key) {
+  const hn::CappedTag<uint8_t, 64> d;
+  size_t done = 0;
+  do {
+    for (size_t part = 0; part < 64; part += hn::Lanes(d), done += hn::Lanes(d)) {
+      hn::StoreU(hn::LoadU(d, reinterpret_cast<const uint8_t*>(key.data()) + done), d,
+                 reinterpret_cast<uint8_t*>(to) + done);
+    }
+  } while (HWY_UNLIKELY(done < key.size()));
 }
 
 // Entries grow from the bottom of the memory and the slots that index them from the top. An entry is known
@@ -50,14 +64,11 @@ class TextTable final : public Table {
     index_entries(std::clamp(std::bit_ceil(kSlotsPerKey * spec.expected_keys), 2 * kBatchRows, roomy));
   }
 
-  bool add(const Rows& rows) override {
-    bool unused[kBatchRows];
-    return add_new(rows, unused);
-  }
+  bool add(const Rows& rows) override { return add_new(rows, nullptr); }
 
   bool add_new(const Rows& rows, bool* is_new) override {
-    size_t needed = used_ + kPadding;
-    for (size_t i = 0; i < rows.size; ++i) needed += entry_bytes(rows.texts[i].size());
+    size_t needed = used_ + kPadding + rows.size * entry_bytes(7);
+    for (size_t i = 0; i < rows.size; ++i) needed += rows.texts[i].size();
     const auto fits = [&](size_t slots) { return needed + slots * sizeof(uint64_t) <= memory_.size(); };
     const size_t most_keys = size_ + rows.size;
 
@@ -140,7 +151,6 @@ class TextTable final : public Table {
   static constexpr size_t kKeyOffset = offsetof(Entry, size) + sizeof(Entry::size);
   static constexpr size_t kMaxBytes = size_t{16} << 30;  // keeps ids and slot numbers within 32 bits
   static constexpr size_t kSlotsPerKey = 3;              // slots are small, and a collision is dear
-  static constexpr uint32_t kClaimed = 1;  // the id, which no entry has, of a slot whose entry is to come
 
   static size_t entry_bytes(size_t key_bytes) { return (kKeyOffset + key_bytes + 7) & ~size_t{7}; }
   static std::string_view key_of(const Entry& entry) {
@@ -160,7 +170,7 @@ class TextTable final : public Table {
     added.payload = payload;
     added.hash = hash;
     added.size = static_cast<uint16_t>(key.size());
-    copy_padded(at + kKeyOffset, key);
+    copy_key(at + kKeyOffset, key);
   }
 
   uint64_t append(std::string_view key, uint32_t hash, uint64_t payload) {
@@ -201,80 +211,101 @@ class TextTable final : public Table {
     }
   }
 
-  // Probes in rounds: each row claims an empty slot, meets its hash, or tries the next slot in the next
-  // round.
-  void claim_slots(size_t size, const uint32_t* hashes, uint32_t* places) const {
+  // The rows of a batch, parted by whether their hashes were in the table.
+  struct Claims {
+    uint32_t hashes[kBatchRows];
+    uint32_t ids[kBatchRows];  // of the entry that each row is to write, or has met
+    uint16_t new_rows[kBatchRows];
+    uint16_t old_rows[kBatchRows];
+    size_t new_count;
+  };
+
+  // Probes in rounds: each row claims an empty slot and room for its entry, meets its hash, or tries the next
+  // slot in the next round.
+  HWY_INLINE void claim_slots(const Rows& rows, Claims& claims) {
     uint64_t* const slots = slots_.data();
-    const auto settles = [&](size_t row, uint32_t place) {
-      const uint64_t claim = uint64_t{hashes[row]} << 32 | kClaimed;
-      uint64_t& slot = slots[places[row] = place];
-      slot |= claim & (0 - uint64_t{slot == 0});
-      return slot >> 32 == hashes[row];
+    const std::string_view* const keys = rows.texts;
+    uint64_t next_id = used_ / 8;
+    uint16_t waiting[kBatchRows];
+    size_t waiting_count = 0;
+    size_t new_count = 0;
+    size_t old_count = 0;
+    const auto try_slot = [&](size_t row, size_t place) HWY_ATTR {
+      const uint64_t hash = claims.hashes[row];
+      const uint64_t before = slots[place];
+      const uint64_t is_new = 0 - uint64_t{before == 0};
+      const uint64_t slot = slots[place] = before | ((hash << 32 | next_id) & is_new);
+      const uint64_t must_wait = slot >> 32 != hash;
+      next_id += entry_bytes(keys[row].size()) / 8 & is_new;
+      claims.ids[row] = static_cast<uint32_t>(slot);
+      waiting[waiting_count] = claims.new_rows[new_count] = claims.old_rows[old_count] =
+          static_cast<uint16_t>(row);
+      waiting_count += must_wait;
+      new_count -= is_new;
+      old_count += 1 + is_new - must_wait;
     };
     const unsigned shift = shift_;
-    const auto mask = static_cast<uint32_t>(slots_.size() - 1);
-    uint32_t waiting[kBatchRows];
-    size_t count = 0;
-    const auto home = [&](size_t row) { return slots + (hashes[row] >> shift); };
-    for_each_prefetched(size, is_cold(), home, [&](size_t row) {
-      waiting[count] = static_cast<uint32_t>(row);
-      count += !settles(row, hashes[row] >> shift);
-    });
-    while (count > 0) {
-      for (const uint32_t row : std::span(waiting, std::exchange(count, 0))) {
-        waiting[count] = row;
-        count += !settles(row, (places[row] + 1) & mask);
+    const auto home = [&](size_t row) { return claims.hashes[row] >> shift; };
+    for_each_prefetched(
+        rows.size, is_cold(), [&](size_t row) { return slots + home(row); },
+        [&](size_t row) HWY_ATTR { try_slot(row, home(row)); });
+    for (size_t step = 1, mask = slots_.size() - 1; waiting_count > 0; ++step) {
+      for (const size_t row : std::span(waiting, std::exchange(waiting_count, 0))) {
+        try_slot(row, (home(row) + step) & mask);
       }
     }
+    claims.new_count = new_count;
+    used_ = 8 * next_id;
+    size_ += new_count;
   }
 
-  void combine(Entry& known, uint64_t payload) const {
-    known.payload = combines_by_or_ ? known.payload | payload : known.payload + payload;
+  // For a key that met another with its hash. Returns whether it is new.
+  HWY_NOINLINE bool insert_stray(std::string_view key, uint32_t hash, uint64_t payload) {
+    uint64_t& slot = slot_of(key, hash);
+    const bool is_new = slot == 0;
+    if (is_new) slot = uint64_t{hash} << 32 | append(key, hash, 0);
+    entry(slot).payload = combined(entry(slot).payload, payload, combines_by_or_);
+    return is_new;
+  }
+
+  static uint64_t combined(uint64_t a, uint64_t b, bool by_or) {
+    return a + (b & ~(a & (0 - uint64_t{by_or})));
   }
 
   // Whether a key is new is a coin toss, so no loop here branches on it. Rows first find their slots by
   // hash alone; then the new keys get their entries; then the others are compared with the entries they met.
-  void insert(const Rows& rows, bool* are_new) {
-    uint32_t hashes[kBatchRows];
-    uint32_t places[kBatchRows];
-    hash_keys(rows, hasher_, 32, hashes);
-    claim_slots(rows.size, hashes, places);
+  HWY_FLATTEN void insert(const Rows& rows, bool* is_new) {
+    Claims claims;
+    hash_keys(rows, hasher_, 32, claims.hashes);
+    claim_slots(rows, claims);
 
     const std::string_view* const keys = rows.texts;
-    uint64_t* const slots = slots_.data();
     char* const memory = memory_.data();
-    uint32_t old_rows[kBatchRows];
-    size_t old_count = 0;
-    uint64_t next_id = used_ / 8;
+    const auto entry_of = [&](size_t row) { return memory + size_t{8} * claims.ids[row]; };
     const uint64_t* const payloads = rows.payloads != nullptr ? rows.payloads : &rows.payload;
     const size_t payload_mask = rows.payloads != nullptr ? ~size_t{0} : 0;
-    for (size_t row = 0, size = rows.size; row < size; ++row) {
-      // An old key's entry is written too, and the next overwrites it.
-      const std::string_view key = keys[row];
-      write_entry(memory + 8 * next_id, key, hashes[row], payloads[row & payload_mask]);
-      uint64_t& slot = slots[places[row]];
-      const uint64_t is_new = 0 - uint64_t{static_cast<uint32_t>(slot) == kClaimed};
-      slot += (next_id - kClaimed) & is_new;
-      next_id += entry_bytes(key.size()) / 8 & is_new;
-      old_rows[old_count] = static_cast<uint32_t>(row);
-      old_count += 1 + is_new;
+    const std::span new_rows(claims.new_rows, claims.new_count);
+    for (const size_t row : new_rows) {
+      write_entry(entry_of(row), keys[row], claims.hashes[row], payloads[row & payload_mask]);
     }
-    used_ = 8 * next_id;
-    size_ += rows.size - old_count;
+    if (is_new != nullptr) {
+      std::fill_n(is_new, rows.size, false);
+      for (const size_t row : new_rows) is_new[row] = true;
+    }
 
-    std::fill_n(are_new, rows.size, true);
-    const auto met = [&](size_t old) { return &entry(slots[places[old_rows[old]]]); };
-    for_each_prefetched(old_count, is_cold(), met, [&](size_t old) {
-      const uint32_t row = old_rows[old];
-      Entry& known = *met(old);
-      are_new[row] = false;
+    const bool by_or = combines_by_or_;
+    const auto met = [&](size_t old) { return entry_of(claims.old_rows[old]); };
+    const auto fetch = [&](size_t old) {
+      __builtin_prefetch(met(old) + 64);
+      return met(old);
+    };
+    for_each_prefetched(rows.size - new_rows.size(), is_cold(), fetch, [&](size_t old) HWY_ATTR {
+      const size_t row = claims.old_rows[old];
+      Entry& known = *reinterpret_cast<Entry*>(entry_of(row));
       if (padded_keys_equal(key_of(known), keys[row], tails_)) [[likely]] {
-        combine(known, rows.payload_of(row));
-      } else if (uint64_t& slot = slot_of(keys[row], hashes[row]); slot != 0) {
-        combine(entry(slot), rows.payload_of(row));
-      } else {
-        slot = uint64_t{hashes[row]} << 32 | append(keys[row], hashes[row], rows.payload_of(row));
-        are_new[row] = true;
+        known.payload = combined(known.payload, payloads[row & payload_mask], by_or);
+      } else if (insert_stray(keys[row], claims.hashes[row], rows.payload_of(row)) && is_new != nullptr) {
+        is_new[row] = true;
       }
     });
   }
