@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -32,6 +33,17 @@ constexpr unsigned bits_in(uint64_t value) { return 64 - std::countl_zero(value)
 inline void copy_padded(char* to, std::string_view key) {
   std::memcpy(to, key.data(), kPadding);
   if (key.size() > kPadding) std::memcpy(to + kPadding, key.data() + kPadding, key.size() - kPadding);
+}
+
+// As ==, with no call for a text of the size of a time or a group.
+inline bool same_text(std::string_view a, std::string_view b) {
+  if (a.size() != b.size() || a.size() < 8 || a.size() > 32) return a == b;
+  uint64_t differences = 0;
+  for (const size_t word : {0, 8, 16, 24}) {
+    const size_t at = std::min(word, a.size() - 8);
+    differences |= load<uint64_t>(a.data() + at) ^ load<uint64_t>(b.data() + at);
+  }
+  return differences == 0;
 }
 
 // The eight bytes of a padded key from `offset` on, as a number that sorts as they do. Zeros stand for

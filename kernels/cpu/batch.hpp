@@ -41,8 +41,10 @@ class Batch {
   // Drops the records, and their values, that `keep(row)` refuses.
   template <typename Keep>
   void keep_if(Keep keep) {
+    const size_t size = records.size;
     size_t kept = 0;
-    for (size_t row = 0, size = records.size; row < size; ++row) {
+    while (kept < size && keep(kept)) ++kept;  // often all, and those need not move
+    for (size_t row = kept + 1; row < size; ++row) {
       const bool is_kept = keep(row);
       records.starts[kept] = records.starts[row];
       records.sizes[kept] = records.sizes[row];

@@ -117,7 +117,7 @@ StepPtr take_group(FieldPtr field, std::string missing) {
     std::string_view last_value;
     std::string_view group;
     batch.keep_if([&](size_t row) {
-      if (values[row] != last_value) {  // as it seldom is, in a log
+      if (!same_text(values[row], last_value)) {  // as it seldom is, in a log
         last_value = values[row];
         group = last_value.size() > kMaxGroupBytes ? last_value
                                                    : std::string_view(out, encode_group(last_value, out));

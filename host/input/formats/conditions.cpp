@@ -105,17 +105,22 @@ cpu::StepPtr take_by_time(const TimeRule& rule, FieldPtr field, std::string miss
     TimeGroups groups(rule, batch);
     std::string_view last_text;  // a busy log has many lines in each second
     std::optional<Microseconds> time;
+    bool is_wanted = false;
+    std::string_view group;
     batch.keep_if([&](size_t row) {
       const std::string_view text = batch.values[row];
-      if (text != last_text) time = parse_time(last_text = text, rule.zone_of_records);
-      if (!time) {
+      if (!same_text(text, last_text)) {
+        time = parse_time(last_text = text, rule.zone_of_records);
+        is_wanted = time && time >= rule.since && (!rule.until || time < rule.until);
+        if (is_wanted && rule.group_size > 0) group = groups.of(*time);
+      }
+      if (!time) [[unlikely]] {
         if (text.empty() || rule.may_be_damaged) return batch.reject_keyless(row, missing);
         return batch.reject_bad(row, text,
                                 "is not a time that can be read in only one way, as 2025-03-03 14:00 can");
       }
-      if ((rule.since && *time < *rule.since) || (rule.until && *time >= *rule.until)) return false;
-      if (rule.group_size > 0) batch.groups[batch.ids[row]] = groups.of(*time);
-      return true;
+      if (is_wanted && rule.group_size > 0) batch.groups[batch.ids[row]] = group;
+      return is_wanted;
     });
   });
 }
