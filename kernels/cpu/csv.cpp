@@ -1,5 +1,6 @@
 #include "kernels/cpu/csv.hpp"
 
+#include <span>
 #include <utility>
 
 #include "kernels/parse.hpp"
@@ -18,18 +19,22 @@ namespace {
 class Quotes {
  public:
   // Takes the next 64 bytes, of which `breaks` are separators and line ends. Returns those inside quotes.
-  HWY_INLINE uint64_t next(const char* at, uint64_t breaks, uint64_t line_ends, uint64_t returns) {
+  HWY_INLINE uint64_t next(const char* at, uint64_t breaks, uint64_t line_ends) {
     const uint64_t quotes = find_bytes(at, '"');
     const uint64_t bounds = breaks | quotes;
     const uint64_t inside = running_parity(quotes) ^ inside_;
     const uint64_t closers = quotes & ~inside;
-    const uint64_t closed = closers << 1 | after_closer_;
-    odd = (quotes & inside & ~(bounds << 1 | after_bound_)) | (closed & ~(bounds | returns)) |
-          (((closed & returns) << 1 | after_return_) & ~line_ends);
+    uint64_t strays = (closers << 1 | after_closer_) & ~bounds;
+    // Only a file that has had one stray pays for the search for CRs.
+    if ((seen_strays_ |= strays) != 0) {
+      const uint64_t returns = strays & find_bytes(at, '\r');
+      strays = (strays ^ returns) | ((returns << 1 | after_return_) & ~line_ends);
+      after_return_ = returns >> 63;
+    }
+    odd = (quotes & inside & ~(bounds << 1 | after_bound_)) | strays;
     inside_ = 0 - (inside >> 63);
     after_bound_ = bounds >> 63;
     after_closer_ = closers >> 63;
-    after_return_ = (closed & returns) >> 63;
     return inside;
   }
 
@@ -40,6 +45,7 @@ class Quotes {
   uint64_t after_bound_ = 1;
   uint64_t after_closer_ = 0;
   uint64_t after_return_ = 0;
+  uint64_t seen_strays_ = 0;
 };
 
 // Null if the row has no end yet.
@@ -60,7 +66,7 @@ HWY_INLINE bool walk_usual_rows(std::string_view text, size_t at, char separator
     const char* const block = text.data() + at;
     const uint64_t line_ends = find_bytes(block, '\n');
     const uint64_t separators = find_bytes(block, separator);
-    const uint64_t outside = ~quotes.next(block, line_ends | separators, line_ends, find_bytes(block, '\r'));
+    const uint64_t outside = ~quotes.next(block, line_ends | separators, line_ends);
     if (quotes.odd != 0 || text.size() - at < 64) [[unlikely]] {
       take(at, line_ends & outside & below_lowest(quotes.odd | bits_from(text.size() - at)),
            separators & outside);
@@ -89,48 +95,75 @@ size_t end_of_rows(std::string_view text, size_t from, char separator) {
   }
 }
 
+// The next rows, as far as their quotes are usual.
+class UsualRows {
+ public:
+  // Lists at most `room` ends, where 64 bytes seldom hold more than kUsual. Returns as walk_usual_rows does.
+  template <int kUsual>
+  HWY_NOINLINE bool find(std::string_view text, size_t from, size_t stop, size_t room, char separator) {
+    size_t found = 0;
+    uint32_t passed = 0;
+    const bool has_stopped = walk_usual_rows(
+        text, from, separator, [&](size_t at, uint64_t row_ends, uint64_t separators) HWY_ATTR {
+          separators_[at / 64 % kBlocks] = separators;
+          passed_[at / 64 % kBlocks] = passed;
+          passed += static_cast<uint32_t>(hwy::PopCount(separators));
+          found += list_ends<kUsual>(row_ends, static_cast<uint32_t>(at), ends.data() + found);
+          return found + 64 <= room && (at < stop || found == 0);
+        });
+    from_ = from;
+    size = found;
+    return has_stopped;
+  }
+
+  HWY_INLINE uint32_t separators_before(size_t end) const {
+    const size_t in_block = (end - from_) % 64;
+    const size_t block = (end - in_block) / 64 % kBlocks;
+    return passed_[block] + static_cast<uint32_t>(hwy::PopCount(separators_[block] & ~bits_from(in_block)));
+  }
+
+  size_t size = 0;
+  Column<uint32_t> ends;
+
+ private:
+  // Only a first row may be longer than a batch, and no other then follows the block that it ends in.
+  static constexpr size_t kBlocks = std::bit_ceil(kBatchBytes / 64 + 2);
+
+  size_t from_ = 0;
+  uint64_t separators_[kBlocks];
+  uint32_t passed_[kBlocks];
+};
+
 void find_rows(RecordCursor& cursor, char separator, Spans& rows, uint32_t* cells) {
   const std::string_view text = cursor.text;
   const size_t stop = cursor.record_start + kBatchBytes;
-  const auto has_room = [&](size_t found, size_t at)
-                            HWY_ATTR { return found + 65 <= kBatchRows && (found == 0 || at < stop); };
-  rows.text = text.data();
+  const auto find =
+      with_usual_ends(cursor.usual_size('\n'), [](auto usual) { return &UsualRows::find<usual()>; });
+  size_t start = cursor.record_start;
   size_t kept = 0;
   const auto add_row = [&](size_t end, uint32_t cell_count) HWY_ATTR {
-    const size_t start = std::exchange(cursor.record_start, end + 1);
-    rows.starts[kept] = static_cast<uint32_t>(start);
-    rows.sizes[kept] = static_cast<uint32_t>(end - start - (end > start && text[end - 1] == '\r'));
+    const size_t size = end - start - ((end > start) & (text.data()[ptrdiff_t(end) - 1] == '\r'));
+    rows.starts[kept] = static_cast<uint32_t>(std::exchange(start, end + 1));
+    rows.sizes[kept] = static_cast<uint32_t>(size);
     cells[kept] = cell_count;
-    kept += rows.sizes[kept] > 0;
+    kept += size > 0;
   };
-  while (cursor.record_start < text.size() && has_room(kept, cursor.record_start)) {
-    Column<uint32_t> ends;
-    Column<uint32_t> separators_before;
-    size_t found = 0;
-    size_t passed = 0;
-    const auto list = [&](size_t at, uint64_t row_ends, uint64_t separators) HWY_ATTR {
-      const size_t count = found + hwy::PopCount(row_ends);
-      // Two are written whether they are there or not, so that no branch follows the length of a row.
-      for (size_t i = found; i == found || i < count;) {
-        for (int twice = 0; twice < 2; ++twice, ++i, row_ends &= row_ends - 1) {
-          ends[i] = opaque(static_cast<uint32_t>(at + lowest(row_ends)));
-          separators_before[i] =
-              opaque(static_cast<uint32_t>(passed + hwy::PopCount(separators & below_lowest(row_ends))));
-        }
-      }
-      found = count;
-      passed += hwy::PopCount(separators);
-      return has_room(kept + found, at);
-    };
-    const bool has_stopped = walk_usual_rows(text, cursor.record_start, separator, list);
-    for (size_t i = 0; i < found; ++i)
-      add_row(ends[i], separators_before[i] - (i > 0 ? separators_before[i - 1] : 0) + 1);
-    if (!has_stopped || cursor.record_start == text.size()) break;
-    const char* const end = end_of_row(text.data() + cursor.record_start, text.end(), separator, true);
+  while (start < text.size() && kept + 65 <= kBatchRows && (kept == 0 || start < stop)) {
+    UsualRows usual;
+    const bool has_stopped = (usual.*find)(text, start, stop, kBatchRows - 1 - kept, separator);
+    uint32_t passed = 0;
+    for (const size_t end : std::span(usual.ends.data(), usual.size)) {
+      const uint32_t before = std::exchange(passed, usual.separators_before(end));
+      add_row(end, passed - before + 1);
+    }
+    if (!has_stopped || start == text.size()) break;
+    const char* const end = end_of_row(text.data() + start, text.end(), separator, true);
     add_row((end != nullptr ? end : &text.back()) - text.data(), kUncounted);
   }
+  rows.text = text.data();
   rows.size = kept;
-  cursor.searched = cursor.record_start;
+  cursor.ends += kept;
+  cursor.searched = cursor.record_start = start;
 }
 
 // The separators of one row that are outside quotes, and its end as one more.
@@ -142,8 +175,8 @@ class RowWalk {
     const uint64_t past = bits_from(row_.size() - at);
     const uint64_t end = past & ~(past << 1);
     const uint64_t breaks = (find_bytes(row_.data() + at, separator_) & ~past) | end;
-    const uint64_t inside = quotes_.next(row_.data() + at, breaks, 0, 0);
-    is_odd |= ((quotes_.odd & ~past) | (inside & end)) != 0;
+    const uint64_t inside = quotes_.next(row_.data() + at, breaks, 0);
+    is_odd |= ((quotes_.odd & (end | ~past)) | (inside & end)) != 0;
     return breaks & ~inside;
   }
 
@@ -158,14 +191,16 @@ class RowWalk {
 // Most cells that are wanted end in the first 128 bytes, before any quote. It has no data if not.
 HWY_INLINE std::string_view find_early_cell(std::string_view row, size_t column, char separator) {
   const char* const second = row.data() + std::min<size_t>(64, row.size());
-  const auto both = [&](char byte) HWY_ATTR {
-    return __uint128_t{find_bytes(second, byte)} << 64 | find_bytes(row.data(), byte);
-  };
-  const __uint128_t end = row.size() < 128 ? __uint128_t{1} << row.size() : 0;
-  const __uint128_t stops = both('"') | end << 1;
-  const __uint128_t breaks = (both(separator) | end) & (stops - 1) & ~stops;
-  const auto low = static_cast<uint64_t>(breaks);
-  const auto high = static_cast<uint64_t>(breaks >> 64);
+  const uint64_t low_past = bits_from(row.size());
+  const uint64_t high_past = bits_from(row.end() - second);
+  const uint64_t low_quotes = find_bytes(row.data(), '"') & ~low_past;
+  const uint64_t high_quotes = find_bytes(second, '"') & ~high_past;
+  // The end counts as one more separator.
+  const uint64_t low =
+      (find_bytes(row.data(), separator) | low_past) & below_lowest(low_quotes | low_past << 1);
+  const uint64_t high = (find_bytes(second, separator) | high_past) &
+                        below_lowest(high_quotes | high_past << 1) &
+                        (0 - uint64_t{(low_quotes | low_past) == 0});
   if (column >= hwy::PopCount(low) + hwy::PopCount(high)) return {};
   const size_t start = column > 0 ? nth_lowest(low, high, column - 1) + 1 : 0;
   return {row.data() + start, nth_lowest(low, high, column) - start};
@@ -177,8 +212,8 @@ HWY_INLINE std::string_view find_cell(std::string_view row, size_t column, RowWa
   for (size_t at = 0, passed = 0; at <= row.size(); at += 64) {
     const uint64_t breaks = walk.block(at);
     const size_t next = passed + hwy::PopCount(breaks);
-    if (passed < column && column <= next) start = at + nth_lowest(breaks, column - 1 - passed) + 1;
-    if (column < next) return {row.data() + start, at + nth_lowest(breaks, column - passed) - start};
+    if (passed < column && column <= next) start = at + nth_lowest(breaks, 0, column - 1 - passed) + 1;
+    if (column < next) return {row.data() + start, at + nth_lowest(breaks, 0, column - passed) - start};
     passed = next;
   }
   return {};

@@ -9,4 +9,10 @@ std::string_view instruction_set();
 
 bool has_vector_unit();
 
+#ifdef __x86_64__
+// AMD's processors before Zen 3 take hundreds of cycles for that instruction.
+inline const bool kHasFastPdep =
+    (__builtin_cpu_init(), !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h"));
+#endif
+
 }  // namespace bitsift::cpu

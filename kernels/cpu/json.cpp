@@ -14,6 +14,22 @@ HWY_BEFORE_NAMESPACE();
 namespace bitsift::cpu::HWY_NAMESPACE {
 namespace {
 
+// The bytes that are `first` and have `second` so far after them.
+HWY_INLINE uint64_t find_pair(const char* at, char first, size_t distance, char second) {
+  return find_where(at, [&](auto d, const uint8_t* bytes) HWY_ATTR {
+    return hn::And(hn::Eq(hn::LoadU(d, bytes), hn::Set(d, first)),
+                   hn::Eq(hn::LoadU(d, bytes + distance), hn::Set(d, second)));
+  });
+}
+
+// The bytes of [\]{|}, which are two runs that differ in one bit. No bar is outside a string.
+HWY_INLINE uint64_t find_brackets_and_backslashes(const char* at) {
+  return find_where(at, [](auto d, const uint8_t* bytes) HWY_ATTR {
+    const auto past_brace = hn::Sub(hn::Or(hn::LoadU(d, bytes), hn::Set(d, 0x20)), hn::Set(d, '{'));
+    return hn::Eq(hn::Min(past_brace, hn::Set(d, 2)), past_brace);
+  });
+}
+
 // A place in one record. At the first thing that is not JSON it moves to the end, where all is missing.
 class Reader {
  public:
@@ -57,23 +73,25 @@ class Reader {
   // if nothing before that is nested or escaped. Returns whether it did.
   HWY_INLINE bool jump_towards(std::string_view path) {
     const size_t second = path.size() > 1 && path[1] != '.' ? 1 : 0;
-    uint64_t was_inside = 0;
+    size_t quotes_passed = 0;
     for (const char* block = at_ + 1; end_ - block > 2; block += 64) {
       const uint64_t quotes = find_bytes(block, '"');
-      const uint64_t inside = running_parity(quotes) ^ was_inside;
-      const uint64_t stops =
-          find_bytes(block, '\\') | (find_bytes(block, '{', '[', '}') & ~inside) | bits_from(end_ - block);
-      uint64_t starts = quotes & inside & below_lowest(stops) & find_bytes(block + 1, path[0], '\\') &
-                        find_bytes(block + 1 + second, path[second], '\\');
-      for (; starts != 0; starts &= starts - 1) {
-        const char* lead = block + lowest(starts) - 1;
+      const auto is_inside = [&](uint64_t bits) HWY_ATTR {
+        return (quotes_passed + hwy::PopCount(quotes & below_lowest(bits))) % 2 != 0;
+      };
+      const uint64_t starts = quotes & find_pair(block + 1, path[0], second, path[second]);
+      uint64_t marks = (starts | find_brackets_and_backslashes(block)) & ~bits_from(end_ - block);
+      for (; marks != 0; marks &= marks - 1) {
+        const char* const mark = block + lowest(marks);
+        if (*mark == '\\' || (*mark != '"' && !is_inside(marks))) return false;
+        if (is_inside(marks)) continue;
+        const char* lead = mark - 1;
         while (*lead == ' ') --lead;
         if (*lead == ':') continue;  // a value
         at_ = *lead == ',' ? lead : at_;
         return *lead == ',';
       }
-      if (stops != 0) break;
-      was_inside = 0 - (inside >> 63);
+      quotes_passed += hwy::PopCount(quotes);
     }
     return false;
   }

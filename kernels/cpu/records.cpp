@@ -17,48 +17,11 @@ namespace {
 
 uint64_t count_bytes(std::string_view text, char byte) {
   uint64_t count = 0;
-  for (size_t at = 0; at < text.size(); at += 64) {
-    count += hwy::PopCount(find_bytes(text.data() + at, byte) & ~bits_from(text.size() - at));
-  }
-  return count;
-}
-
-template <int kCount>
-HWY_INLINE void list_lowest(uint64_t& bits, uint32_t base, uint32_t* out) {
-  for (int i = 0; i < kCount; ++i) {
-    out[i] = opaque(base + lowest(bits));
-    bits &= bits - 1;
-  }
-}
-
-// Writes `base` plus the position of each bit, and returns how many. Positions are written in fixed
-// groups, whether or not there are that many, so that no branch follows the length of a single line.
-template <int kUsual>
-HWY_INLINE size_t list_ends(uint64_t bits, uint32_t base, uint32_t* out) {
-  const size_t count = hwy::PopCount(bits);
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL  // which can compress bytes
-  if constexpr (kUsual > 2) {
-    const hn::ScalableTag<uint8_t> bytes;
-    const hn::ScalableTag<uint32_t> words;
-    const hn::Rebind<uint8_t, decltype(words)> quarter;
-    const auto mask = hn::LoadMaskBits(bytes, reinterpret_cast<const uint8_t*>(&bits));
-    const auto positions = hn::Compress(hn::Iota(bytes, 0), mask);
-    const auto write = [&](auto sixteen, uint32_t* to) HWY_ATTR {
-      hn::StoreU(hn::Add(hn::PromoteTo(words, sixteen), hn::Set(words, base)), words, to);
-    };
-    write(hn::LowerHalf(hn::LowerHalf(positions)), out);
-    if (count > 16) {
-      const auto upper = hn::UpperHalf(hn::Half<decltype(bytes)>(), positions);
-      write(hn::UpperHalf(quarter, hn::LowerHalf(positions)), out + 16);
-      write(hn::LowerHalf(upper), out + 32);
-      write(hn::UpperHalf(quarter, upper), out + 48);
-    }
-    return count;
-  }
-#endif
-  list_lowest<kUsual>(bits, base, out);
-  for (size_t done = kUsual; done < count; done += 4) list_lowest<4>(bits, base, out + done);
-  return count;
+  size_t at = 0;
+  for (; at + 64 <= text.size(); at += 64) count += hwy::PopCount(find_bytes(text.data() + at, byte));
+  return at == text.size()
+             ? count
+             : count + hwy::PopCount(find_bytes(text.data() + at, byte) & ~bits_from(text.size() - at));
 }
 
 // Lists the next ends, where 64 bytes seldom hold more than kUsual. Returns how many.
@@ -106,22 +69,14 @@ void trim_records(Spans& records) {
   records.size = kept;
 }
 
-// From the records so far or, at the start of a chunk, from a glance ahead.
-HWY_INLINE size_t usual_record_size(const RecordCursor& cursor, char line_end) {
-  if (cursor.searched > 0) return cursor.searched / (cursor.ends + 1);
-  const std::string_view ahead = cursor.text.substr(0, 2048);
-  return ahead.size() / (count_bytes(ahead, line_end) + 1);
-}
-
 void find_records(RecordCursor& cursor, const Framing& framing, Spans& records) {
   Column<uint32_t> bounds;  // the end before each record, and then the last one's own
   bounds[0] = static_cast<uint32_t>(cursor.record_start - 1);
   uint32_t* const ends = bounds.data() + 1;
-  const size_t usual_size = usual_record_size(cursor, framing.line_end);
-  const size_t found = framing.split     ? find_ends<8, true>(cursor, framing, ends)
-                       : usual_size > 96 ? find_ends<1, false>(cursor, framing, ends)
-                       : usual_size > 40 ? find_ends<2, false>(cursor, framing, ends)
-                                         : find_ends<8, false>(cursor, framing, ends);
+  const auto find_line_ends = [&](auto usual)
+                                  HWY_ATTR { return find_ends<usual(), false>(cursor, framing, ends); };
+  const size_t found = framing.split ? find_ends<8, true>(cursor, framing, ends)
+                                     : with_usual_ends(cursor.usual_size(framing.line_end), find_line_ends);
   uint32_t shortest = 1;
   for (size_t i = 0; i < found; ++i) {
     records.starts[i] = bounds[i] + 1;
@@ -218,6 +173,12 @@ void find_records(RecordCursor& cursor, const Framing& framing, Spans& records) 
 
 void find_fields(const Spans& records, unsigned number, std::optional<char> delimiter, Spans& fields) {
   HWY_DYNAMIC_DISPATCH(find_fields)(records, number, delimiter, fields);
+}
+
+size_t RecordCursor::usual_size(char line_end) const {
+  if (searched > 0) return searched / (ends + 1);
+  const std::string_view ahead = text.substr(0, 2048);
+  return ahead.size() / (count_bytes(ahead, line_end) + 1);
 }
 
 uint64_t count_bytes(std::string_view text, char byte) {

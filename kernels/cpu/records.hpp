@@ -21,6 +21,8 @@ struct RecordCursor {
   uint64_t ends = 0;        // of records so far, blank ones too
 
   bool done() const { return searched >= text.size(); }
+  // From the records so far or, at the start, from a glance ahead.
+  size_t usual_size(char line_end) const;
 };
 
 // Not for a table. Finds up to kBatchRows further records that are not empty, each without its end or the CR

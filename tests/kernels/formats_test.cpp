@@ -75,6 +75,33 @@ TEST(Csv, ReadsBackWhatAWriterWrote) {
   });
 }
 
+TEST(Csv, CountsTheCellsOfRowsOfAnyLength) {
+  test::for_each_instruction_set([] {
+    Random random(4);
+    for (const size_t longest_cell : {1, 6, 12, 30, 200, 100'000}) {
+      std::string text(kPadding, ',');
+      std::vector<uint32_t> expected;
+      while (text.size() < 200'000 + 10 * longest_cell) {
+        for (uint32_t left = expected.emplace_back(2 + random() % 5); left > 0; --left) {
+          const bool quotes = random() % 4 == 0;
+          text.append(quotes, '"').append(random_text(random, quotes ? "a,\n" : "a", longest_cell));
+          text.append(quotes, '"').append(1, left > 1 ? ',' : '\n');
+        }
+      }
+      const size_t size = text.size() - kPadding;
+      cpu::RecordCursor cursor{std::string_view(text.append(kPadding, ',')).substr(kPadding, size)};
+      std::vector<uint32_t> counted;
+      while (!cursor.done()) {
+        cpu::Spans rows;
+        cpu::Column<uint32_t> cells;
+        find_rows(cursor, ',', rows, cells.data());
+        counted.insert(counted.end(), cells.data(), cells.data() + rows.size);
+      }
+      ASSERT_EQ(counted, expected) << longest_cell;
+    }
+  });
+}
+
 TEST(Csv, VectorsAgreeWithTheDefinitionOnAnyBytes) {
   test::for_each_instruction_set([] {
     Random random(2);
@@ -122,7 +149,7 @@ std::string as_json(Random& random, std::string_view text) {
 std::string random_json(Random& random, int depth) {
   const uint64_t kind = random() % (depth > 0 ? 5 : 3);
   if (kind == 0) return pick(random, {"1", "-2.5e3", "null", "true"});
-  if (kind <= 2) return as_json(random, random_text(random, "abu\"\\{}[]:, ", pick(random, {5, 140})));
+  if (kind <= 2) return as_json(random, random_text(random, "abu\"\\{|}[]:, ", pick(random, {5, 140})));
   std::vector<std::string> items(random() % 3);
   for (std::string& item : items)
     item = fmt::format("{}{}", kind == 3 ? "\"u\":" : "", random_json(random, depth - 1));
