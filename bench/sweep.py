@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times each command on the clients of logs of 1 MB, 1 GB and 10 GB, and prints a Markdown table.
 
-Each is read from a file and from a pipe, and the one of 1 GB also from memory by the library, with all
-instructions and with AVX2 alone. The budget is 1 GiB, and the answer is discarded.
+Each is read from a file, from a pipe, and from memory by the library. With --avx2 the library uses no better
+instructions. The budget is 1 GiB, and the answer is discarded.
 """
 
 import argparse
@@ -18,7 +18,6 @@ from jobs import LOG
 from race import add_common_options, generated_inputs
 
 ROWS = {"1 MB": 6_000, "1 GB": 6_000_000, "10 GB": 60_000_000}
-LIBRARY_SIZE = "1 GB"
 QUESTIONS = ("top", "count", "distinct", "once", "dedup")
 SETS = ("intersect", "union", "diff", "xor")
 # In order, since some read what others leave. The log follows each.
@@ -49,17 +48,15 @@ def time_commands(log: str, folder: Path, options: argparse.Namespace) -> dict[s
     return times
 
 
-def time_library(name: str, log: str, options: argparse.Namespace) -> list[float]:
-    program = [str(Path(options.bitsift).with_name("time_library")), name, log]
-    return [
-        min(float(process.run([*program, *limit]).output) for _ in range(options.runs))
-        for limit in ([], ["avx2"])
-    ]
+def time_library(name: str, log: str, options: argparse.Namespace) -> float:
+    program = [str(Path(options.bitsift).with_name("time_library")), name, log, *["avx2"] * options.avx2]
+    return min(float(process.run(program).output) for _ in range(options.runs))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_common_options(parser)
+    parser.add_argument("--avx2", action="store_true", help="hold the library to AVX2")
     options = parser.parse_args()
     header = ["command"]
     rows = {name: [f"`{name}`"] for name in COMMANDS}
@@ -67,14 +64,12 @@ def main() -> None:
         with generated_inputs([replace(LOG, rows=count, distinct=count * 2 // 5)], options) as (log,):
             folder = options.data / "sweep"
             folder.mkdir(exist_ok=True)
-            header += [size, "piped", *(["library", "AVX2"] if size == LIBRARY_SIZE else [])]
+            header += [size, "piped", "library"]
             for name, times in time_commands(log, folder, options).items():
-                in_library = size == LIBRARY_SIZE and name in QUESTIONS + SETS
-                cells = [
-                    f"{seconds:.3f}"
-                    for seconds in times + (time_library(name, log, options) if in_library else [])
-                ]
-                rows[name] += cells + [""] * (len(header) - len(rows[name]) - len(cells))
+                rows[name] += [f"{seconds:.3f}" for seconds in times]
+            # Last, since its copy of the log may push the file out of the page cache.
+            for name, row in rows.items():
+                row.append(f"{time_library(name, log, options):.3f}" if name in QUESTIONS + SETS else "")
             shutil.rmtree(folder)
     print(report.markdown([header, *rows.values()]))
 
