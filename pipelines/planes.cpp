@@ -32,7 +32,7 @@ void update_all(const PlaneWords& plane, std::span<const Value> values, Update u
   }
   const uint64_t* const words = plane.words().data();
   cpu::for_each_prefetched(
-      values.size(), plane.words().size_bytes() > cpu::kCachedBytes,
+      values.size(), plane.words().size_bytes() > cpu::cached_bytes,
       [&](size_t i) { return words + values[i] / kCellsPerWord; }, [&](size_t i) { update(values[i]); });
 }
 

@@ -53,7 +53,7 @@ class CpuRig final : public Rig {
       const gpu::RandomWords walk{memory.words() + thread * share / 8, share / 8};
       const auto visit = [&](auto body) {
         cpu::for_each_prefetched(
-            accesses / threads_, share > cpu::kCachedBytes, [&](size_t step) { return &walk[step]; }, body);
+            accesses / threads_, share > cpu::cached_bytes, [&](size_t step) { return &walk[step]; }, body);
       };
       uint64_t any = 0;
       if (probe == Probe::kReadAtRandom) visit([&](size_t step) { any |= walk[step]; });
@@ -113,7 +113,7 @@ class CpuRig final : public Rig {
       const auto* const positions = reinterpret_cast<const uint32_t*>(input.texts[thread].data());
       uint64_t hits = 0;
       cpu::for_each_prefetched(
-          keys.rows / threads_, memory.span().size() / threads_ > cpu::kCachedBytes,
+          keys.rows / threads_, memory.span().size() / threads_ > cpu::cached_bytes,
           [&](size_t row) { return &bitset.words[positions[row] / 64]; },
           [&](size_t row) { hits += bitset.test(positions[row]); });
       return hits;
@@ -228,7 +228,7 @@ class CpuRig final : public Rig {
     }
     cpu::PlaneSpec spec{.range_bits = bits_in(possible) - 1,
                         .page_bytes = std::min(kPageBytes, possible / 8),
-                        .is_cold = memory.size() > cpu::kCachedBytes};
+                        .is_cold = memory.size() > cpu::cached_bytes};
     for (size_t at = 0; at < memory.size(); at += spec.page_bytes) spec.pages.push_back(&memory[at]);
     return cpu::make_plane(aggregate, spec);
   }

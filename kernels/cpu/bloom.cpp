@@ -38,7 +38,7 @@ void list_cells(const BloomView filter, const uint64_t* hashes, size_t keys, Tak
 template <typename Visit>
 void for_each_cell(const BloomView filter, std::span<const uint64_t> cells, Visit visit) {
   for_each_prefetched(
-      cells.size(), filter.shape().bytes() > kCachedBytes,
+      cells.size(), filter.shape().bytes() > cached_bytes,
       [&](size_t i) { return &filter.word_of(cells[i]); }, visit);
 }
 

@@ -117,7 +117,7 @@ HWY_INLINE bool visit_block(uint32_t* block, uint64_t hash) {
 template <bool kAdd, bool kProbe>
 HWY_INLINE void visit_blocks(const BloomView filter, std::span<const uint64_t> hashes, bool* found) {
   for_each_prefetched(
-      hashes.size(), filter.shape().bytes() > kCachedBytes, [&](size_t i) { return filter.block(hashes[i]); },
+      hashes.size(), filter.shape().bytes() > cached_bytes, [&](size_t i) { return filter.block(hashes[i]); },
       [&](size_t i) HWY_ATTR {
         const bool was_there =
             visit_block<kAdd>(reinterpret_cast<uint32_t*>(filter.block(hashes[i])), hashes[i]);

@@ -25,8 +25,9 @@ class Quotes {
     const uint64_t inside = running_parity(quotes) ^ inside_;
     const uint64_t closers = quotes & ~inside;
     uint64_t strays = (closers << 1 | after_closer_) & ~bounds;
+    seen_strays_ |= strays;
     // Only a file that has had one stray pays for the search for CRs.
-    if ((seen_strays_ |= strays) != 0) {
+    if (seen_strays_ != 0) {
       const uint64_t returns = strays & find_bytes(at, '\r');
       strays = (strays ^ returns) | ((returns << 1 | after_return_) & ~line_ends);
       after_return_ = returns >> 63;

@@ -11,7 +11,7 @@ bool has_vector_unit();
 
 #ifdef __x86_64__
 // AMD's processors before Zen 3 take hundreds of cycles for that instruction.
-inline const bool kHasFastPdep =
+inline const bool has_fast_pdep =
     (__builtin_cpu_init(), !__builtin_cpu_is("amdfam15h") && !__builtin_cpu_is("amdfam17h"));
 #endif
 

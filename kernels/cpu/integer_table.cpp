@@ -114,7 +114,7 @@ class IntegerTable final : public Table {
     uint32_t waiting[kBatchRows];
     size_t count = 0;
     const auto home_of = [&](size_t row) { return slots + homes[row]; };
-    for_each_prefetched(rows.size, slots_.size_bytes() > kCachedBytes, home_of, [&](size_t row) {
+    for_each_prefetched(rows.size, slots_.size_bytes() > cached_bytes, home_of, [&](size_t row) {
       waiting[count] = static_cast<uint32_t>(row);
       count += !settles(row, keys[row] ^ flip, *home_of(row));
     });

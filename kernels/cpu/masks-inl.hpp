@@ -61,7 +61,7 @@ HWY_INLINE unsigned lowest(uint64_t bits) {
 // which half has it.
 HWY_INLINE size_t nth_lowest(uint64_t low, uint64_t high, size_t skip) {
 #if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
-  if (HWY_TARGET < HWY_AVX2 || kHasFastPdep) [[likely]] {
+  if (HWY_TARGET < HWY_AVX2 || has_fast_pdep) [[likely]] {
     const size_t in_low = hwy::PopCount(low);
     const uint64_t is_high = 0 - uint64_t{skip >= in_low};
     const uint64_t wanted = uint64_t{1} << ((skip - (in_low & is_high)) & 63);

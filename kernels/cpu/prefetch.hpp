@@ -8,7 +8,7 @@
 namespace bitsift::cpu {
 
 // A structure larger than this, the size of L2, is cold.
-inline const size_t kCachedBytes = std::max(::sysconf(_SC_LEVEL2_CACHE_SIZE), 256L << 10);
+inline const size_t cached_bytes = std::max(::sysconf(_SC_LEVEL2_CACHE_SIZE), 256L << 10);
 
 // Calls `body(i)` for each index. If the memory is `cold`, `address(i)` is fetched well ahead. The fetches
 // are paced by the work: a processor drops most of a burst, and a short lead does not cover the latency.

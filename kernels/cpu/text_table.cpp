@@ -33,7 +33,7 @@ HWY_INLINE bool padded_keys_equal(std::string_view a, std::string_view b, const 
         hn::Lt(hn::Iota(d, static_cast<int8_t>(at)), hn::Set(d, static_cast<int8_t>(b.size())));
     differs = hn::Or(differs, hn::AndNot(hn::Eq(bytes(a), bytes(b)), inside));
   }
-  return hn::AllFalse(d, differs) & (a.size() == b.size());
+  return hn::AllFalse(d, differs) && a.size() == b.size();
 }
 
 // As copy_padded, which the compiler would make of the narrowest vectors.
@@ -199,7 +199,7 @@ class TextTable final : public Table {
     });
   }
 
-  bool is_cold() const { return footprint() > kCachedBytes; }
+  bool is_cold() const { return footprint() > cached_bytes; }
 
   // The slot that holds the key, or the empty one where it belongs.
   uint64_t& slot_of(std::string_view key, uint32_t hash) const {
