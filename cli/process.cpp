@@ -9,6 +9,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
+#include <system_error>
 #include <thread>
 
 #include "host/machine.hpp"
@@ -17,19 +18,25 @@
 namespace bitsift::cli {
 namespace {
 
-// A handler may do next to nothing, so it wakes a thread. That one then ends the process by the same signal,
-// and a second signal does so at once.
+// A handler may do next to nothing, so it wakes a thread. That one then ends the process by the same signal.
 void tidy_up_on_signals() {
   static sem_t arrived;
   static std::atomic<int> number;
   ::sem_init(&arrived, 0, 0);
-  std::thread([] {
-    while (::sem_wait(&arrived) != 0) continue;
-    remove_unfinished_output();
-    std::raise(number);
-  }).detach();
+  try {
+    std::thread([] {
+      while (::sem_wait(&arrived) != 0) continue;
+      const int first = number;
+      remove_unfinished_output();
+      std::signal(first, SIG_DFL);
+      std::raise(first);
+      ::_exit(128 + first);  // the first process of a container cannot signal itself
+    }).detach();
+  } catch (const std::system_error&) {
+    return;  // a job will say that it cannot have threads
+  }
   struct sigaction action{};
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_flags = SA_RESTART;
   action.sa_handler = [](int given) {
     number = given;
     ::sem_post(&arrived);

@@ -26,6 +26,10 @@ class Budget : public testing::Test {
   }
 };
 
+TEST_F(Budget, TheVersionNeedsNoRoomForAThread) {
+  expect_prints("ulimit -s 1000000; ulimit -v 900000; bitsift --version | cut -c1-7", "bitsift\n");
+}
+
 TEST_F(Budget, HoldsForSortedOutputAtAnyThreadCount) {
   expect_within(R"(bitsift gen queries --rows 3M -o a; sort -u a > sorted
                    for j in 1 2 64; do within 64 distinct -m 64M -j $j a | cmp - sorted; done

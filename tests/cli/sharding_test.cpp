@@ -10,6 +10,23 @@ TEST(Split, AnInterruptedRunLeavesNothing) {
                 "143\n");
 }
 
+TEST(Split, ASecondSignalDoesNotStopTheTidying) {
+  expect_prints(R"(mkdir d; mkfifo in; ulimit -n 64; bitsift split --parts 2000 -o d/parts < in & exec 3> in
+                   until [[ -n $(ls -A d) ]]; do sleep 0.01; done
+                   kill $(yes $! | head -200) 2> /dev/null || :; wait $! || echo $?; ls -A d)",
+                "143\n");
+}
+
+TEST(Split, ASignalEndsTheFirstProcessOfAContainer) {
+  const std::string contain = "unshare --user --map-root-user --pid --fork";
+  if (Scratch().run(contain + " true").status != 0) GTEST_SKIP() << "no namespaces here";
+  expect_prints(
+      "mkdir d; mkfifo in; ulimit -n 64; " + contain + R"( bitsift split --parts 100 -o d/parts < in &
+                   exec 3> in; until [[ -n $(ls -A d) ]]; do sleep 0.01; done
+                   kill $(< /proc/$!/task/$!/children); wait $! || echo $?; ls -A d)",
+      "143\n");
+}
+
 TEST(Split, SaysWhenPartsMixFormats) {
   expect_prints(R"(bitsift gen log --rows 9 -o a; bitsift gen jsonl --rows 9 -o b
                    bitsift split --key ip a a b --parts 1 -o parts; wc -l < parts/part-00000)",
