@@ -29,6 +29,7 @@ class BitmapCommand : public Command {
     common.define_running(options);
   }
   void run(Console& console) override {
+    common.refuse_output_over(path);
     common.run(console, [this](const Job& job, ByteSink& out) { return answer(job, out); });
   }
 
@@ -86,9 +87,6 @@ class Access final : public BitmapCommand {
     if (words_.empty() && !reads_files_) fail("give one or more values, or --from FILE");
     if (path == "-" && std::ranges::count(common.paths, "-") > 0)
       fail("standard input can be read only once");
-    if (is_among(common.output_path, {path})) {
-      fail("-o is for the printed bits, which would replace {}; leave it out", path);
-    }
     BitmapCommand::run(console);
   }
   Stats answer(const Job& given, ByteSink& out) override {

@@ -112,6 +112,7 @@ class Probe final : public Command {
     common_.define_running(options);
   }
   void run(Console& console) override {
+    common_.refuse_output_over(path_);
     common_.run(console,
                 [&](const Job& job, ByteSink& out) { return probe_bloom(job, path_, inverts_, out); });
   }
@@ -168,6 +169,7 @@ class Info final : public WholeFilters {
     define_description(options);
   }
   void act(const Resources& resources, ByteSink& out) override {
+    common.refuse_output_over(path_);
     print(describe_bloom(path_, resources), true, common.json, out);
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "datagen/quantity.hpp"
+#include "host/input/files.hpp"
 #include "host/memory/plan.hpp"
 #include "host/output/output_file.hpp"
 #include "host/size.hpp"
@@ -101,6 +102,10 @@ void JobOptions::define_running(Options& options) {
   define_resources(options, job.resources);
   options.flag("--stats", stats_, "Print figures on the run to standard error, as JSON");
   options.flag("--progress", plain_progress_, "Print progress lines even when not on a terminal");
+}
+
+void JobOptions::refuse_output_over(const std::string& saved) const {
+  if (is_among(output_path, {saved})) fail("-o is for what is printed, which would replace {}", saved);
 }
 
 void JobOptions::run(Console& console, const std::function<Stats(const Job&, ByteSink&)>& answer) {

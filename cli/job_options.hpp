@@ -26,6 +26,9 @@ class JobOptions {
   // --stats, --progress and the resources.
   void define_running(Options& options);
 
+  // Throws an Error if what is printed would replace this saved file.
+  void refuse_output_over(const std::string& saved) const;
+
   // Completes the job and runs it, with its progress and messages on the console. What `answer` writes goes
   // to `output_path`, which appears only if it returns.
   void run(Console& console, const std::function<Stats(const Job&, ByteSink&)>& answer);

@@ -1,6 +1,7 @@
 #include "cli/approximation.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
+#include "host/saved/format.hpp"
 #include "pipelines/bloom_jobs.hpp"
 
 namespace bitsift::cli {
@@ -41,6 +42,7 @@ class Filter final : public Command {
     common_.define_running(options);
   }
   void run(Console& console) override {
+    if (saved_kind_of_file(set_)) common_.refuse_output_over(set_);
     common_.run(console, [this](const Job& job, ByteSink& out) { return filter(job, set_, inverts_, out); });
   }
 

@@ -95,6 +95,10 @@ TEST(BitmapCommands, OneWithADamagedStartIsNotTakenForText) {
 TEST(BitmapCommands, PrintedBitsNeverReplaceTheSet) {
   fails("bm set new 5 -o ./new", "would replace new");
   prints("save b 1; bm clear b 1 -o b 2> /dev/null || bm list b", "1\n");
+  for (const char* query : {"count", "first", "streak", "list", "info", "export --as redis"}) {
+    fails(fmt::format("save b 1; bm {} b -o b", query), "would replace b");
+  }
+  fails("save b 1; echo 1 | bitsift filter --in b -o b", "would replace b");
 }
 
 TEST(BitmapCommands, ValuesAreNotPrintedAmongBinaryRecords) {

@@ -152,6 +152,10 @@ TEST(Bloom, RefusesWhatItCannotDo) {
   expect_fails("bitsift bloom build --capacity 100M -m 64M -o f < /dev/null",
                "--memory of at least 1[0-9]{2}M");
   expect_fails("seq 9 | bitsift bloom build -o f; bitsift bloom probe - < f", "only once");
+  for (const char* query : {"bloom probe f", "bloom info f", "filter --in f"}) {
+    expect_fails(fmt::format("seq 9 | bitsift bloom build -o f; bitsift {} -o f <<< 1", query),
+                 "would replace f");
+  }
   expect_fails("bitsift bloom size --capacity 10 --fpr 1", "--fpr");
   expect_fails("bitsift bloom size --capacity 1000G", "2\\^40");
   expect_fails("seq 9 > a; bitsift intersect --fpr 0.1 a a", "needs --approx");
