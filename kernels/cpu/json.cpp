@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "kernels/cpu/json_string.hpp"
+#include "kernels/parse.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/json.cpp"
@@ -184,27 +185,33 @@ bool find_values(const Spans& records, std::string_view path, Spans& values, boo
   return any;
 }
 
-// Whether an object may begin just after one ends. Outside strings, no single object has that.
+// Never false where holds_several() is true of a record: it takes every byte up to the comma for a gap.
 bool may_hold_several(const Spans& records) {
-  const hn::CappedTag<uint8_t, 64> d;
+  const hn::CappedTag<int8_t, 64> d;
   auto found = hn::Zero(d);
   const char* const end = records[records.size - 1].end();
   for (const char* at = records[0].begin(); at + 2 < end; at += hn::Lanes(d)) {
-    const auto is = [&](size_t offset, char byte) HWY_ATTR {
-      return hn::Eq(hn::LoadU(d, reinterpret_cast<const uint8_t*>(at) + offset), hn::Set(d, byte));
-    };
-    found = hn::Or(
-        found, hn::VecFromMask(d, hn::And(is(0, '}'), hn::Or(is(1, '{'), hn::And(is(1, ' '), is(2, '{'))))));
+    const auto bytes = [&](size_t offset)
+                           HWY_ATTR { return hn::LoadU(d, reinterpret_cast<const int8_t*>(at) + offset); };
+    const auto is = [&](size_t offset, char byte)
+                        HWY_ATTR { return hn::Eq(bytes(offset), hn::Set(d, byte)); };
+    const auto is_gap = [&](size_t offset) HWY_ATTR { return hn::Lt(bytes(offset), hn::Set(d, ',' + 1)); };
+    const auto follows_gap = hn::And(hn::AndNot(is(1, '\n'), is_gap(1)), hn::Or(is(0, '}'), is_gap(0)));
+    found = hn::Or(found, hn::VecFromMask(d, hn::And(is(2, '{'), hn::Or(is(1, '}'), follows_gap))));
   }
   return !hn::AllTrue(d, hn::Eq(found, hn::Zero(d)));
 }
 
+// Whether another object follows the first, past blanks and commas.
 bool holds_several(std::string_view record) {
   Reader reader(record);
   std::string_view name;
   if (!Reader(reader).next_member('{', name)) return false;
-  reader.value();
-  return reader.next_member('{', name);
+  const std::string_view first = reader.value();
+  if (first.data() == nullptr) return false;
+  const char* const next = std::find_if_not(first.end(), record.end(),
+                                            [](char c) { return is_blank(c) || c == ',' || c == '\r'; });
+  return next != record.end() && *next == '{' && Reader({next, record.end()}).next_member('{', name);
 }
 
 void list_members(Reader reader, const std::string& above, int levels, std::vector<std::string>& paths) {

@@ -130,6 +130,7 @@ TEST(Tables, AsSpreadsheetsSaveThem) {
         R"(Export,,\n,,\nid,city,\n1,"Rome, IT",\n2,Oslo,\n)", R"(id,city\r1,"Rome, IT"\r2,Oslo\r)",
         R"(id, city\n1, "Rome, IT"\n2, Oslo\n)", R"(Our cities\ncity\nRome, IT\n"Oslo"\n)",
         R"(\357\273\277id,city\n1,"Rome, IT"\n\357\273\277id,city\n2,Oslo\n)",
+        R"(id,city\r\r\n1,"Rome, IT"\r\r\n\r\r\nid,city\r\r\n2,Oslo\r\r\n)",
         R"(made,today\n\nid,city\n1,"Rome, IT"\nid,city\n2,Oslo\n)"}) {
     expect_prints(fmt::format("printf '{}' | bitsift distinct --key city", table), "Oslo\nRome, IT\n");
   }
@@ -161,6 +162,9 @@ TEST(Tables, WhatCannotBeReadIsNamed) {
   refuses(R"([\n{"a":1}\n]\n)", "--key a", "one JSON document");
   refuses(R"({"a":1}{"a":2})", "--key a", ":1: .* has several objects on one line");
   refuses(R"({"a":"}{"}\n{"a":[{"b":"}"}]} {"a":2}\n)", "--key a", ":2: .* has several objects on one line");
+  for (const char* gap : {"\t", "  ", ",", ", ", " , ", "\r"}) {
+    refuses(fmt::format(R"({{"a":1}}{}{{"a":2}}\n)", gap), "--key a", ":1: .* has several objects");
+  }
   refuses(R"({"a":{"b":1}}\n)", "--key c", "the first records have: a, a.b");
   expect_prints(R"(printf 'a,b\n1,"open\n2,x\n' | bitsift distinct --key a --skip-bad)", "2\n",
                 "left out 1 record");

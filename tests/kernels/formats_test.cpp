@@ -114,7 +114,8 @@ TEST(Csv, VectorsAgreeWithTheDefinitionOnAnyBytes) {
       for (const char *at = text.data(), *end = at + text.size(); at < end; ++at) {
         const char* const start = at;
         while (*(at = cpu::Cell(at, end, ',').end) != '\n') ++at;
-        const char* const row_end = at - (at > start && at[-1] == '\r');
+        const char* row_end = at;
+        while (row_end > start && row_end[-1] == '\r') --row_end;
         if (row_end == start) continue;
         cpu::Cell cell(start, row_end, ',');
         size_t passed = 0;

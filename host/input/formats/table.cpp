@@ -32,12 +32,13 @@ std::vector<Row> first_rows(std::string_view text, char separator, size_t most_f
       const Cell cell(at, text.end(), separator);
       at = cell.end;
       std::string value = cell.decoded();
-      if (value.ends_with('\r')) value.pop_back();
+      while (value.ends_with('\r')) value.pop_back();
       row.is_padded |= row.cells.emplace_back(trim_blanks(value)).size() != value.size() && !cell.is_quoted;
       row.filled += !row.cells.back().empty();
       if (at == text.end() || *at == '\n') break;
     }
-    row.text = {start, at - (at != start && at[-1] == '\r')};
+    row.text = {start, at};
+    while (row.text.ends_with('\r')) row.text.remove_suffix(1);
     most_filled_rows -= row.filled > 0;
   }
   return rows;
