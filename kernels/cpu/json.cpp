@@ -1,6 +1,7 @@
 #include "kernels/cpu/json.hpp"
 
 #include <charconv>
+#include <utility>
 
 #include "kernels/cpu/json_string.hpp"
 #include "kernels/parse.hpp"
@@ -29,6 +30,17 @@ HWY_INLINE uint64_t find_brackets_and_backslashes(const char* at) {
     const auto past_brace = hn::Sub(hn::Or(hn::LoadU(d, bytes), hn::Set(d, 0x20)), hn::Set(d, '{'));
     return hn::Eq(hn::Min(past_brace, hn::Set(d, 2)), past_brace);
   });
+}
+
+// The bytes that a backslash escapes. `carry` says whether the first is one, and then the same of the
+// next 64.
+HWY_INLINE uint64_t find_escaped(const char* at, bool& carry) {
+  uint64_t escaped = std::exchange(carry, false);
+  for (uint64_t rest = find_bytes(at, '\\') & ~escaped; rest != 0; rest &= (rest - 1) & ~escaped) {
+    escaped |= (rest & -rest) << 1;
+    carry = lowest(rest) == 63;
+  }
+  return escaped;
 }
 
 // A place in one record. At the first thing that is not JSON it moves to the end, where all is missing.
@@ -113,18 +125,22 @@ class Reader {
   }
 
   const char* end_of_nest() const {
-    Reader inner = *this;
-    for (size_t depth = 0; (inner.at_ = find_first(inner.at_, end_, '"', '{', '}', '[', ']')) != end_;) {
-      const char mark = *inner.at_;
-      if (mark == '"') {
-        inner.string();
-        continue;
+    size_t depth = 0;
+    uint64_t inside = 0;
+    bool begins_escaped = false;
+    for (const char* block = at_; block < end_; block += 64) {
+      const uint64_t escaped = find_escaped(block, begins_escaped);
+      inside = running_parity(find_bytes(block, '"') & ~escaped) ^ (0 - (inside >> 63));
+      const uint64_t outside = ~inside & ~bits_from(end_ - block);
+      const uint64_t opens = find_bytes(block, '{', '[') & outside;
+      const uint64_t closes = find_bytes(block, '}', ']') & outside;
+      size_t closed = 0;
+      for (uint64_t rest = closes; rest != 0; rest &= rest - 1) {
+        if (++closed == depth + hwy::PopCount(opens & below_lowest(rest))) return block + lowest(rest) + 1;
       }
-      ++inner.at_;
-      depth += mark == '{' || mark == '[' ? 1 : -1;
-      if (depth == 0) break;
+      depth += hwy::PopCount(opens) - closed;
     }
-    return inner.at_;
+    return end_;
   }
 
   const char* at_;
