@@ -278,6 +278,13 @@ TEST(Records, ASlowPipeIsAnsweredAsItComes) {
   }
 }
 
+// So many 32-bit keys move from a table to bits. The texts after them then overflow the memory.
+TEST(Records, DedupRemembersKeysAcrossEveryChangeOfStructure) {
+  expect_prints(R"(seq -7000000 -1 > a; seq -f 'a-text-that-takes-more-room-than-a-number-%.0f' 3000000 > b
+                   bitsift dedup --count -m 900M -j 2 a b a; { echo -7000001; echo -5; } | bitsift filter --in a)",
+                "10000000\n-5\n");
+}
+
 TEST(Records, ManyCompressedFilesUnderALowLimitOnOpenFiles) {
   expect_prints(
       R"(mkdir d; seq 100 | gzip > one; for i in {1..300}; do ln one d/$i.gz; done; seq 50 | xz > d/x; seq 50 | zstd -q > d/z

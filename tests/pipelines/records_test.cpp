@@ -6,7 +6,6 @@
 #include <set>
 
 #include "tests/support/random_jobs.hpp"
-#include "tests/support/script_case.hpp"
 
 namespace bitsift {
 namespace {
@@ -84,13 +83,6 @@ TEST_P(RecordsProperty, FilterKeepsTheListed) {
 INSTANTIATE_TEST_SUITE_P(Seeds, RecordsProperty,
                          testing::Combine(testing::Values(BackendChoice::kCpu), testing::Range(0, 16)),
                          BackendTest::name);
-
-// So many 32-bit keys move from a table to bits. The texts after them then overflow the memory.
-TEST(Dedup, RemembersKeysAcrossEveryChangeOfStructure) {
-  expect_prints(R"(seq -7000000 -1 > a; seq -f 'a-text-that-takes-more-room-than-a-number-%.0f' 3000000 > b
-                   bitsift dedup --count -m 900M -j 2 a b a; { echo -7000001; echo -5; } | bitsift filter --in a)",
-                "10000000\n-5\n");
-}
 
 using GroupsProperty = BackendTest;
 
