@@ -31,6 +31,12 @@ inline std::string_view trim_blanks(std::string_view text) {
   return text;
 }
 
+// Not only one: Python's csv module writes CR CR LF on Windows, unless its file was opened with newline=''.
+inline std::string_view without_returns(std::string_view line) {
+  while (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
 struct Text {
   const char* begin = nullptr;
   const char* end = nullptr;

@@ -143,11 +143,7 @@ void find_rows(RecordCursor& cursor, char separator, Spans& rows, uint32_t* cell
   size_t start = cursor.record_start;
   size_t kept = 0;
   const auto add_row = [&](size_t end, uint32_t cell_count) HWY_ATTR {
-    size_t size = end - start - ((end > start) & (text.data()[ptrdiff_t(end) - 1] == '\r'));
-    // Python's csv module writes CR CR LF on Windows, unless its file was opened with newline=''.
-    while (size > 0 && text[start + size - 1] == '\r') [[unlikely]] {
-      --size;
-    }
+    const size_t size = without_returns({text.data() + start, end - start}).size();
     rows.starts[kept] = static_cast<uint32_t>(std::exchange(start, end + 1));
     rows.sizes[kept] = static_cast<uint32_t>(size);
     cells[kept] = cell_count;

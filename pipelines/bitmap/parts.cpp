@@ -38,7 +38,7 @@ BitmapFile open_bitmap(const Job& job, const std::string& path) {
 }
 
 Stats run_alone(const Job& job, const std::function<void()>& step) {
-  on_cpu(job);
+  on_cpu(job);  // for its check of the backend
   const auto start = std::chrono::steady_clock::now();
   step();
   const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;

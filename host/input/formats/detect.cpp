@@ -29,7 +29,7 @@ std::vector<std::string_view> first_lines(std::string_view text, char line_end) 
   while (!text.empty() && lines.size() < kLinesToDecide) {
     std::string_view line = text.substr(0, text.find(line_end));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
-    while (line.ends_with('\r')) line.remove_suffix(1);
+    line = without_returns(line);
     if (!trim_blanks(line).empty()) lines.push_back(line);
   }
   return lines;

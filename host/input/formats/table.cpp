@@ -31,14 +31,12 @@ std::vector<Row> first_rows(std::string_view text, char separator, size_t most_f
     for (;; ++at) {
       const Cell cell(at, text.end(), separator);
       at = cell.end;
-      std::string value = cell.decoded();
-      while (value.ends_with('\r')) value.pop_back();
+      const std::string value(without_returns(cell.decoded()));
       row.is_padded |= row.cells.emplace_back(trim_blanks(value)).size() != value.size() && !cell.is_quoted;
       row.filled += !row.cells.back().empty();
       if (at == text.end() || *at == '\n') break;
     }
-    row.text = {start, at};
-    while (row.text.ends_with('\r')) row.text.remove_suffix(1);
+    row.text = without_returns({start, at});
     most_filled_rows -= row.filled > 0;
   }
   return rows;
